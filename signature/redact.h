@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+namespace crashdb {
+
+// Returns valid UTF-8 in which known token shapes, credentials in URLs and headers, and the values
+// of variables and flags named like secrets are "[redacted]". For log text, URLs and commands.
+std::string Redact(absl::string_view text);
+
+}  // namespace crashdb
