@@ -36,8 +36,12 @@ struct ScanOptions {
   std::function<void(uint64_t done, uint64_t total)> progress;
 };
 
-// Calls `each` on the caller's thread, in the order of `paths` and then of names, whatever the
-// number of threads. Stops only if `each` fails, and returns that error.
+// Calls `each` on the caller's thread, in an order that does not depend on the number of threads:
+// that of `paths`, of names within a folder, and of storage within an archive. Stops only if `each`
+// fails, and returns that error.
+//
+// In GitHub's logs of a run, `result.facts.job` comes from the file's name, and the per-step copies
+// are left out. A damaged log keeps the crashes read before the damage, and never counts as passed.
 absl::Status ScanLogs(const std::vector<std::string>& paths, const Rules& rules,
                       const ScanOptions& options,
                       const std::function<absl::Status(ScannedLog)>& each);
