@@ -1,0 +1,47 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "schema/database.h"
+#include "support/process.h"
+#include "tests/common/paths.h"
+
+namespace crashdb {
+
+// A scratch folder with an embedded database in it, which is made on first use, and stopped and
+// removed on destruction.
+class ScratchDatabase : public ScratchFolder {
+ public:
+  ScratchDatabase() = default;
+  ~ScratchDatabase();
+
+  std::string location() const { return Path("db"); }
+  Database& database();
+  Connection& connection() { return database().connection(); }
+
+  // The number that `sql` returns.
+  int64_t Count(absl::string_view sql);
+
+  // How to run crashdb on this database, in `cwd` or else in the scratch folder.
+  ProcessOptions Command(const std::vector<std::string>& arguments,
+                         const std::string& cwd = "") const;
+  ProcessResult Run(const std::vector<std::string>& arguments, const std::string& cwd = "") const;
+
+  // Runs crashdb with --json, expects `exit_status`, and returns an array of the lines it printed.
+  nlohmann::json RunJson(std::vector<std::string> arguments, const std::string& cwd = "",
+                         int exit_status = 0) const;
+
+ private:
+  std::optional<Database> database_;
+};
+
+// A sanitizer report with these frames, innermost first.
+std::string SanitizerLog(const std::vector<std::string>& functions);
+
+// The report of the n-th of any number of unrelated bugs.
+std::string BugLog(int n);
+
+}  // namespace crashdb
