@@ -33,7 +33,7 @@ include(tools/cmake/layers.cmake)
 
 crashdb_layer(support PUBLIC absl::statusor absl::strings absl::str_format absl::time
               absl::flat_hash_map absl::flat_hash_set absl::cleanup absl::function_ref
-              Threads::Threads PRIVATE PkgConfig::icu PkgConfig::xxhash)
+              Threads::Threads PRIVATE PkgConfig::icu PkgConfig::re2 PkgConfig::xxhash)
 crashdb_layer(signature PUBLIC crashdb_support PkgConfig::re2
               PRIVATE llvm_demangle tomlplusplus::tomlplusplus)
 crashdb_layer(schema PUBLIC crashdb_signature PRIVATE PkgConfig::pqxx)

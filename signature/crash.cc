@@ -51,6 +51,8 @@ std::optional<Kind> ParseKind(absl::string_view name) {
   return static_cast<Kind>(found - kKindNames);
 }
 
+std::span<const absl::string_view> KindNameList() { return kKindNames; }
+
 std::string KindNames() { return absl::StrJoin(kKindNames, ", "); }
 
 std::string EncodeTrace(const Trace& trace) {

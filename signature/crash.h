@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -37,10 +38,12 @@ enum class Kind : uint8_t {
 // "use-after-free"
 absl::string_view KindName(Kind kind);
 std::optional<Kind> ParseKind(absl::string_view name);
-// Every kind's name, separated by commas.
+// Every kind's name, in the order of Kind; and the same separated by commas.
+std::span<const absl::string_view> KindNameList();
 std::string KindNames();
 
 enum class Language : uint8_t { kNative, kPython, kJava, kDotnet, kGo, kJavaScript };
+inline constexpr int kLanguageCount = 6;
 
 struct Frame {
   std::string function;  // Demangled, otherwise as printed. Empty if unknown.

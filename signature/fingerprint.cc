@@ -12,8 +12,12 @@ void FingerprintFields(auto& coder, auto& fingerprint) {
   coder.Field(fingerprint.detail);
   coder.Field(fingerprint.test);
   coder.Field(fingerprint.related);
+  coder.Field(fingerprint.unordered);
+  coder.List(fingerprint.words, [&](auto& word) { coder.Field(word); });
   coder.List(fingerprint.frames, [&](auto& frame) {
-    coder.Field(frame.function);
+    coder.Field(frame.name);
+    coder.Field(frame.scope);
+    coder.Field(frame.file);
     coder.Field(frame.module);
     coder.Field(frame.page_offset);
     coder.Field(frame.helper);

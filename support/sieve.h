@@ -1,0 +1,50 @@
+// Finds hundreds of literals in one pass, at several gigabytes a second and with no vector code.
+//
+// Each literal is represented by its five rarest-looking adjacent bytes. Wherever those lie, one of
+// their two 4-grams starts at an even offset, so only every second position is hashed into a table,
+// and only a hit there is compared with the literals themselves.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace crashdb {
+
+class Sieve {
+ public:
+  static constexpr size_t kMinLength = 5;
+  static constexpr size_t kMaxLength = 64;
+
+  struct Hit {
+    size_t at;    // Where the literal starts.
+    int literal;  // Its index.
+  };
+
+  // Each literal is from kMinLength to kMaxLength bytes long.
+  explicit Sieve(std::vector<std::string> literals);
+
+  // Appends every occurrence in `text`, ordered by place and then by index.
+  void Find(absl::string_view text, std::vector<Hit>& hits) const;
+
+ private:
+  struct Gram {
+    uint32_t bytes;
+    int offset;  // Within the literal.
+    int literal;
+  };
+
+  void Verify(absl::string_view text, size_t at, std::vector<Hit>& hits) const;
+
+  std::vector<std::string> literals_;
+  std::vector<uint8_t> used_;     // By hash: whether any gram has it.
+  std::vector<uint16_t> starts_;  // By hash: its first gram.
+  std::vector<Gram> grams_;       // Ordered by hash.
+};
+
+// The number of '\n' in `text`.
+size_t CountLines(absl::string_view text);
+
+}  // namespace crashdb
