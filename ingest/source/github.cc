@@ -1,12 +1,11 @@
 #include "ingest/source/github.h"
 
-#include <re2/re2.h>
-
 #include <optional>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "support/pattern.h"
 #include "support/text.h"
 
 namespace crashdb {
@@ -14,13 +13,10 @@ namespace {
 
 // "build" for ".../3_build.txt". The number is negative in logs from GitHub's older service.
 std::optional<std::string> TitleOf(absl::string_view name) {
-  static const LazyRE2 kNumbered = {R"(-?\d+_(.+)\.txt)"};
-  const absl::string_view file = BaseName(name);
-  std::string title;
-  if (absl::EndsWith(file, ".txt") && RE2::FullMatch(std::string(file), *kNumbered, &title)) {
-    return title;
-  }
-  return std::nullopt;
+  static const Pattern kNumbered = R"(^-?\d+_(.+)\.txt$)";
+  if (!absl::EndsWith(name, ".txt")) return std::nullopt;
+  const auto match = kNumbered.Find(BaseName(name));
+  return match ? std::optional<std::string>((*match)[1]) : std::nullopt;
 }
 
 // With its closing slash; empty at the top.
@@ -29,6 +25,10 @@ absl::string_view FolderOf(absl::string_view name) {
 }
 
 }  // namespace
+
+void GitHubRole::Label(ScannedLog& log) const {
+  if (!job.empty()) log.result.facts.job = ValidUtf8(job);
+}
 
 void GitHubLayout::Add(absl::string_view name) {
   const std::optional<std::string> title = TitleOf(name);
@@ -51,8 +51,8 @@ bool HasGitHubName(absl::string_view name) {
 }
 
 bool HasGitHubStamp(absl::string_view head) {
-  static const LazyRE2 kStamp = {R"(^\x{FEFF}?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z)"};
-  return RE2::PartialMatch(std::string(head.substr(0, 32)), *kStamp);
+  static const Pattern kStamp = R"(^(\xef\xbb\xbf)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z)";
+  return kStamp.FoundIn(head);
 }
 
 }  // namespace crashdb

@@ -11,6 +11,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
+#include "ingest/source/logs.h"
 
 namespace crashdb {
 
@@ -18,6 +19,9 @@ namespace crashdb {
 struct GitHubRole {
   std::string job;       // Empty if the name does not tell.
   bool is_copy = false;  // Whether the job's whole log is there too.
+
+  // Gives `log` the job, if there is one.
+  void Label(ScannedLog& log) const;
 };
 
 class GitHubLayout {

@@ -1,7 +1,5 @@
 #include "ingest/source/junit.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <mutex>
 #include <pugixml.hpp>
@@ -11,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "support/pattern.h"
 #include "support/timestamp.h"
 
 namespace crashdb {
@@ -159,9 +158,8 @@ class ReportWalker : public pugi::xml_tree_walker {
 
 bool IsJUnit(ByteStream& text) {
   if (!absl::StartsWith(absl::StripLeadingAsciiWhitespace(text.Peek(64)), "<")) return false;
-  static const LazyRE2 kStart = {R"((?s)^\s*(<(\?.*?\?|!--.*?--|![A-Z][^>]*)>\s*)*<testsuites?\b)",
-                                 RE2::Latin1};
-  return RE2::PartialMatch(std::string(text.Peek(4096)), *kStart);
+  static const Pattern kStart = R"((?s)^\s*(<(\?.*?\?|!--.*?--|![A-Z][^>]*)>\s*)*<testsuites?\b)";
+  return kStart.FoundIn(text.Peek(4096));
 }
 
 absl::Status ScanJUnit(ByteStream& text, Scanner& scanner, ScanResult& result) {

@@ -1,38 +1,18 @@
-// Opens one file, takes off its layers of compression and archiving, and has each log scanned.
+// Takes the layers of compression and archiving off a file, and has each log within it scanned.
 #pragma once
 
-#include <atomic>
-#include <cstdint>
-#include <functional>
-#include <optional>
-#include <vector>
-
-#include "ingest/source/files.h"
-#include "ingest/source/log_reader.h"
-#include "ingest/source/logs.h"
-#include "ingest/source/work_queue.h"
+#include "ingest/source/place.h"
 
 namespace crashdb {
 
-// Layers around one log. A .tar.gz has two.
-inline constexpr int kMaxNesting = 8;
-
-// All the layers of one file together may unpack to kFreeExpansion bytes, plus kMaxExpansionRatio
-// times the file's size. That is more than one layer of gzip or zip can reach.
-inline constexpr uint64_t kFreeExpansion = uint64_t{1} << 30;
-inline constexpr uint64_t kMaxExpansionRatio = 2500;
-
-// What the threads of one ScanLogs call share.
-struct ScanSession {
-  const Rules& rules;
-  const ScanOptions& options;
-  std::function<void(ScannedLog)> deliver;        // Called on the caller's thread.
-  std::vector<std::optional<LogReader>> readers;  // One for each worker.
-  std::atomic<uint64_t> bytes_read = 0;           // Of the files as they are on disk.
-  std::atomic<bool> stopping = false;
-};
-
 // Every log in `file`, and every error, reaches `session.deliver`.
 void UnpackFile(const InputFile& file, ScanSession& session, Executor& executor);
+
+// The same for the bytes at `place`, whatever they turn out to be.
+void Unpack(StreamPtr stream, const Place& place, Executor& executor);
+
+// These call Unpack on each member. They return what is wrong with the archive as a whole.
+absl::Status UnpackTar(StreamPtr stream, const Place& place, Executor& executor);
+absl::Status UnpackZip(ByteStream& stream, const Place& place, Executor& executor);
 
 }  // namespace crashdb
