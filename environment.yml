@@ -28,3 +28,6 @@ dependencies:
   # Tests.
   - gtest
   - jq
+  - make
+  - python
+  - rapidcheck
