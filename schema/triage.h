@@ -14,13 +14,16 @@ namespace crashdb {
 
 // The stored part of an issue's status. Whether a resolved issue has regressed is derived.
 enum class IssueState { kOpen, kResolved, kIgnored };
+inline constexpr IssueState kIssueStates[] = {IssueState::kOpen, IssueState::kResolved,
+                                              IssueState::kIgnored};
+absl::string_view StateName(IssueState state);
 
 // With kResolved, `fixed_in` is a stored commit. If it is empty, the main line's tip stands for the
 // fix, and the runs that are already stored do not count against it.
 absl::Status SetState(Connection& db, const std::vector<IssueId>& issues, IssueState state,
                       const std::string& fixed_in = "");
 
-// Adding a link again, or removing one that is not there, changes nothing.
+// `url` holds no space. Adding a link again, or removing one that is not there, changes nothing.
 absl::Status SetLink(Connection& db, const std::vector<IssueId>& issues, const std::string& url,
                      bool linked);
 

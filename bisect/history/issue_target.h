@@ -32,6 +32,6 @@ struct IssueTarget {
 };
 
 // A bisection's result goes back through RecordBisection, in schema/triage.h.
-absl::StatusOr<IssueTarget> LoadIssueTarget(Connection& db, IssueId issue);
+absl::StatusOr<IssueTarget> LoadIssueTarget(Connection& db, IssueId id);
 
 }  // namespace crashdb

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "absl/container/flat_hash_set.h"
+
 namespace crashdb {
 
 std::vector<int32_t> Landings(const CommitGraph& graph, absl::Span<const CommitIndex> line) {
@@ -36,6 +38,23 @@ Line::Line(const CommitGraph& graph, CommitIndex tip)
     if (line[landing] == commit) fork = commit;
     for (CommitIndex parent : graph.Parents(commit)) fork = std::max(fork, fork_points_[parent]);
   }
+}
+
+bool Line::Descends(CommitIndex commit, CommitIndex ancestor) const {
+  const int32_t rank = Rank(ancestor);
+  if (Rank(commit) < rank) return false;
+  if (ForkPoint(commit) >= 0 && Rank(ForkPoint(commit)) >= rank) return true;
+  if (IsFirstParent(ancestor)) return false;
+  std::vector<CommitIndex> pending = {commit};
+  absl::flat_hash_set<CommitIndex> met;
+  while (!pending.empty() && pending.back() != ancestor) {
+    const CommitIndex next = pending.back();
+    pending.pop_back();
+    for (CommitIndex parent : graph_->Parents(next)) {
+      if (Rank(parent) >= rank && met.insert(parent).second) pending.push_back(parent);
+    }
+  }
+  return !pending.empty();
 }
 
 CommitGraph Line::Slice(int32_t first, int32_t last) const {

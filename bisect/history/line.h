@@ -32,6 +32,9 @@ class Line {
   CommitIndex ForkPoint(CommitIndex commit) const { return fork_points_[commit]; }
   bool IsFirstParent(CommitIndex commit) const { return ForkPoint(commit) == commit; }
 
+  // Whether `commit` is `ancestor` or descends from it. Only within a merged branch does this walk.
+  bool Descends(CommitIndex commit, CommitIndex ancestor) const;
+
   // The commits with ranks from `first` to `last`, numbered by rank - `first`. Work on a slice does
   // not grow with the rest of the history.
   CommitGraph Slice(int32_t first, int32_t last) const;

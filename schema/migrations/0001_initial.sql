@@ -9,7 +9,8 @@ CREATE TABLE meta (
   -- What the stored signatures were made with. NULL until the first is made.
   signer_version integer,
   project_rules text NOT NULL DEFAULT '',
-  main_ref text,
+  main_ref text,  -- As given to --main.
+  main_branch text,  -- The main line's short name.
   main_tip integer  -- commits.id
 );
 CREATE UNIQUE INDEX meta_has_one_row ON meta ((true));
@@ -102,6 +103,7 @@ CREATE TABLE issues (
   state text NOT NULL DEFAULT 'open'
     CHECK (state IN ('open', 'resolved', 'ignored')),
   fixed_in text,
+  fix_after_run integer NOT NULL DEFAULT 0,  -- Only later runs can regress it.
   resolved_at timestamptz,
   culprit text  -- The first bad commit, from a bisection.
 ) WITH (fillfactor = 45);

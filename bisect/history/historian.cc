@@ -1,0 +1,173 @@
+#include "bisect/history/historian.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "bisect/history/status.h"
+#include "bisect/history/stored_graph.h"
+
+namespace crashdb {
+namespace {
+
+// Ranks and ids both put ancestors first.
+void FindFirstPlace(const Line* main, Issue& issue) {
+  const auto key = [&](const SeenRun& run) {
+    const bool on_main = main != nullptr && IsOnLine(run, *main);
+    return std::pair(!on_main, on_main ? main->Rank(*run.commit) : *run.commit);
+  };
+  const SeenRun* first = nullptr;
+  for (const Sighting& sighting : issue.sightings) {
+    const SeenRun& run = *sighting.run;
+    if (run.commit && (first == nullptr || key(run) < key(*first))) first = &run;
+  }
+  if (first == nullptr) return;
+  issue.first_place = first->commit;
+  issue.on_main = !key(*first).first;
+}
+
+// The newest commit that showed the issue and descends from its first.
+CommitIndex BranchTip(const CommitGraph& graph, const Issue& issue) {
+  const CommitMask later = graph.Descendants(*issue.first_place);
+  CommitIndex tip = *issue.first_place;
+  for (const Sighting& sighting : issue.sightings) {
+    const std::optional<CommitIndex> commit = sighting.run->commit;
+    if (commit && later[*commit] != 0) tip = std::max(tip, *commit);
+  }
+  return tip;
+}
+
+std::vector<CommitIndex> NamedCommits(const FirstSeen& seen) {
+  std::vector<CommitIndex> commits;
+  for (const Episode& episode : seen.episodes) {
+    commits.insert(commits.end(), {episode.first_commit, episode.last_commit});
+    if (episode.start) commits.insert(commits.end(), {*episode.start, *episode.last_clean});
+    for (const Suspect& suspect : episode.suspects) commits.push_back(suspect.commit);
+  }
+  for (const Strip::Cell& cell : seen.strip.cells) commits.push_back(cell.commit);
+  return commits;
+}
+
+}  // namespace
+
+absl::string_view Issue::Status() const {
+  return past_fix.empty() ? StateName(state) : "regressed";
+}
+
+const SeenRun& Issue::LatestRun() const {
+  const auto order = [](const Sighting& seen) { return std::pair(seen.run->time, seen.run->id); };
+  return *std::ranges::max_element(sightings, {}, order)->run;
+}
+
+std::vector<double> Issue::Trend(absl::Time now, int days) const {
+  std::vector<double> crashes(days);
+  for (const Sighting& sighting : sightings) {
+    const int64_t age = std::max<int64_t>(0, absl::ToInt64Hours(now - sighting.run->time) / 24);
+    if (age < days) crashes[days - 1 - age] += sighting.crashes;
+  }
+  return crashes;
+}
+
+std::string FirstSeen::Hash(std::optional<CommitIndex> commit) const {
+  return commit ? hashes.at(*commit) : "";
+}
+
+absl::StatusOr<Historian> Historian::Load(Connection& db) {
+  Historian historian(db);
+  ASSIGN_OR_RETURN(const MainLine main, LoadMainLine(db));
+  ASSIGN_OR_RETURN(CommitGraph graph, LoadGraph(db));
+  historian.graph_ = std::make_unique<CommitGraph>(std::move(graph));
+  if (main.tip) historian.main_line_ = std::make_unique<Line>(*historian.graph_, *main.tip);
+  historian.main_branch_ = main.branch;
+  return historian;
+}
+
+absl::StatusOr<std::vector<Issue>> Historian::List(const IssueFilter& filter) const {
+  ASSIGN_OR_RETURN(std::vector<IssueRow> rows, ListIssues(*db_, filter));
+  std::vector<IssueId> ids(rows.size());
+  std::ranges::transform(rows, ids.begin(), &IssueRow::id);
+  ASSIGN_OR_RETURN(auto sightings, LoadSightings(*db_, ids));
+
+  std::vector<Issue> issues;
+  std::vector<CommitIndex> first_places;
+  for (IssueRow& row : rows) {
+    Issue& issue = issues.emplace_back(std::move(row));
+    issue.sightings = std::move(sightings[issue.id]);
+    if (issue.state == IssueState::kResolved) {
+      issue.past_fix =
+          SightingsPastFix(main_line(), main_branch_, issue.resolution, issue.sightings);
+    }
+    FindFirstPlace(main_line(), issue);
+    if (issue.first_place) first_places.push_back(*issue.first_place);
+  }
+  ASSIGN_OR_RETURN(const CommitHashes hashes, LoadCommitHashes(*db_, first_places));
+  for (Issue& issue : issues) {
+    if (issue.first_place) issue.first_commit = hashes.at(*issue.first_place);
+  }
+  return issues;
+}
+
+absl::StatusOr<Issue> Historian::Get(IssueId id) const {
+  ASSIGN_OR_RETURN(std::vector<Issue> issues, List({.ids = std::vector{id}}));
+  if (issues.empty()) return absl::NotFoundError(absl::StrCat("issue ", id, " has no crashes"));
+  return std::move(issues[0]);
+}
+
+absl::StatusOr<std::vector<Issue>> Historian::Regressed() const {
+  ASSIGN_OR_RETURN(std::vector<IssueId> candidates, MaybeRegressed(*db_));
+  ASSIGN_OR_RETURN(std::vector<Issue> issues, List({.ids = std::move(candidates)}));
+  std::erase_if(issues, [](const Issue& issue) { return issue.past_fix.empty(); });
+  std::ranges::sort(issues, {}, &Issue::id);
+  return issues;
+}
+
+absl::StatusOr<Timeline> Historian::TimelineAlong(const Line& line,
+                                                  const std::vector<Sighting>& sightings,
+                                                  bool with_pull_requests) {
+  absl::flat_hash_map<CommitIndex, CommitRuns> by_commit;
+  absl::flat_hash_set<std::string> pools;
+  for (const Sighting& sighting : sightings) {
+    const SeenRun& run = *sighting.run;
+    pools.insert(run.pool);
+    if (!run.commit || (run.pull_request && !with_pull_requests)) continue;
+    ++by_commit[*run.commit].crashed;
+    // A run that passed on a retry is among the passes below, and is not clean.
+    if (run.passed && !run.pull_request) --by_commit[*run.commit].clean;
+  }
+  for (const std::string& pool : pools) {
+    const auto [passes, is_new] = passes_by_pool_.try_emplace(pool);
+    if (is_new) {
+      ASSIGN_OR_RETURN(passes->second, LoadPasses(*db_, pool));
+    }
+    for (const Passes& at : passes->second) by_commit[at.commit].clean += at.runs;
+  }
+  std::vector<CommitRuns> runs;
+  runs.reserve(by_commit.size());
+  for (const auto& [commit, at] : by_commit) {
+    runs.push_back({commit, at.crashed, std::max(0, at.clean)});
+  }
+  return BuildTimeline(line, std::move(runs));
+}
+
+absl::StatusOr<FirstSeen> Historian::FindFirstSeen(const Issue& issue, size_t most_suspects) {
+  FirstSeen seen;
+  for (const Sighting& sighting : issue.sightings) {
+    if (sighting.run->commit) continue;
+    ++(sighting.run->unplaced_commit.empty() ? seen.without_commit : seen.unplaced);
+  }
+  if (!issue.first_place) return seen;
+
+  std::optional<Line> branch;
+  const Line& line =
+      issue.on_main ? *main_line_ : branch.emplace(*graph_, BranchTip(*graph_, issue));
+  ASSIGN_OR_RETURN(static_cast<Timeline&>(seen),
+                   TimelineAlong(line, issue.sightings, !issue.on_main));
+  for (Episode& episode : seen.episodes) {
+    episode.suspects.resize(std::min(episode.suspects.size(), most_suspects));
+  }
+  seen.strip = LayStrip(line, seen, issue.culprit_commit);
+  ASSIGN_OR_RETURN(seen.hashes, LoadCommitHashes(*db_, NamedCommits(seen)));
+  return seen;
+}
+
+}  // namespace crashdb

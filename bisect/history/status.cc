@@ -1,0 +1,77 @@
+#include "bisect/history/status.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "bisect/repository.h"
+
+namespace crashdb {
+namespace {
+
+bool ContainsFix(const Line& line, const Resolution& resolution) {
+  return resolution.commit && line.Contains(*resolution.commit);
+}
+
+}  // namespace
+
+bool IsOnLine(const SeenRun& run, const Line& line) {
+  return !run.pull_request && run.commit && line.Contains(*run.commit);
+}
+
+std::vector<Sighting> SightingsPastFix(const Line* main, absl::string_view main_branch,
+                                       const Resolution& resolution,
+                                       const std::vector<Sighting>& sightings) {
+  const auto on_main_branch = [&](const SeenRun& run) {
+    return run.branch.empty() || run.branch == main_branch ||
+           (main_branch.empty() && (run.branch == "main" || run.branch == "master"));
+  };
+  const auto past_fix = [&](const Sighting& sighting) {
+    const SeenRun& run = *sighting.run;
+    if (run.id <= resolution.after_run || run.pull_request) return false;
+    if (main == nullptr) return on_main_branch(run) && run.time > resolution.time;
+    if (!IsOnLine(run, *main)) return false;
+    // Merging a branch does not make its unfinished commits' crashes those of the main line.
+    if (!main->IsFirstParent(*run.commit) && !on_main_branch(run)) return false;
+    // Without a fix on the main line, as after a forced push, only the clock is left.
+    return ContainsFix(*main, resolution) ? main->Descends(*run.commit, *resolution.commit)
+                                          : run.time > resolution.time;
+  };
+  std::vector<Sighting> past;
+  std::ranges::copy_if(sightings, std::back_inserter(past), past_fix);
+  return past;
+}
+
+absl::string_view VerdictName(Verdict verdict) {
+  constexpr absl::string_view kNames[] = {"known", "fixed", "regressed", "new", "unexplained"};
+  return kNames[static_cast<int>(verdict)];
+}
+
+bool IsExcused(Verdict verdict) { return verdict == Verdict::kKnown || verdict == Verdict::kFixed; }
+
+Judgement JudgeOnBase(const Line& base, const IssueRow& issue,
+                      const std::vector<Sighting>& sightings, const Timeline& timeline) {
+  const Resolution& fix = issue.resolution;
+  const bool resolved = issue.state == IssueState::kResolved;
+  const bool base_lacks_fix = resolved && fix.commit && !ContainsFix(base, fix);
+  if (resolved && !base_lacks_fix &&
+      SightingsPastFix(&base, /*main_branch=*/"", fix, sightings).empty()) {
+    return {Verdict::kRegressed,
+            fix.commit ? absl::StrCat("the base has its fix, ", ShortHash(fix.fixed_in))
+                       : "it was resolved, and has not shown since"};
+  }
+  if (timeline.episodes.empty()) return {Verdict::kNew, "never seen on the base's history"};
+  // Nobody may have resolved it, but a crash that has gone excuses nothing.
+  if (timeline.ended) {
+    return {Verdict::kRegressed, absl::StrCat("it had gone: the last ", timeline.clean_since,
+                                              " runs on the base's history were clean")};
+  }
+  if (base_lacks_fix) {
+    return {Verdict::kFixed, absl::StrCat("rebase to get its fix, ", ShortHash(fix.fixed_in))};
+  }
+  const Episode& latest = timeline.episodes.back();
+  return {Verdict::kKnown, absl::StrCat("seen in ", latest.crashed, " of ",
+                                        latest.crashed + latest.clean + timeline.clean_since,
+                                        " runs on the base's history")};
+}
+
+}  // namespace crashdb

@@ -1,0 +1,58 @@
+// Which runs showed which issues, and which passed. All of it outlives pruning.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "schema/connection.h"
+#include "signature/match.h"
+#include "support/status.h"
+
+namespace crashdb {
+
+// What history needs to know of a run.
+struct SeenRun {
+  int64_t id = 0;
+  std::optional<int32_t> commit;  // Its place in the commit graph.
+  std::string unplaced_commit;    // The hash, if it names a commit that has no place.
+  bool pull_request = false;
+  bool passed = false;
+  std::string pool;
+  std::string branch;
+  absl::Time time;
+};
+
+struct Sighting {
+  std::shared_ptr<const SeenRun> run;
+  int crashes = 0;
+};
+
+// One sighting for each issue and run, in the order of the runs' ids.
+absl::StatusOr<absl::flat_hash_map<IssueId, std::vector<Sighting>>> LoadSightings(
+    Connection& db, const std::vector<IssueId>& issues);
+
+struct Passes {
+  int32_t commit = 0;
+  int runs = 0;
+};
+
+// The passed runs of a pool of jobs. Those of pull requests are left out: they tested a merge that
+// is not their commit.
+absl::StatusOr<std::vector<Passes>> LoadPasses(Connection& db, const std::string& pool);
+
+// The resolved issues with a sighting that may be past their fix: a superset of the regressed ones.
+absl::StatusOr<std::vector<IssueId>> MaybeRegressed(Connection& db);
+
+// The number of runs of each pool from `from` until just before `to`.
+absl::StatusOr<absl::flat_hash_map<std::string, int64_t>> CountRuns(Connection& db, absl::Time from,
+                                                                    absl::Time to);
+
+// The addresses of those `runs` that have one.
+absl::StatusOr<absl::flat_hash_map<int64_t, std::string>> LoadRunUrls(
+    Connection& db, const std::vector<int64_t>& runs);
+
+}  // namespace crashdb

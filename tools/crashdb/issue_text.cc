@@ -1,0 +1,144 @@
+#include "tools/crashdb/issue_text.h"
+
+#include "absl/strings/str_cat.h"
+
+namespace crashdb {
+namespace {
+
+std::string Subject(const Origin& origin, const std::string& hash) {
+  const auto found = origin.descriptions.find(hash);
+  if (found == origin.descriptions.end()) return "";
+  return absl::StrCat(found->second.subject, " (", found->second.author, ")");
+}
+
+std::string CommitFacts(const Issue& issue, const Origin& origin, const Episode& episode) {
+  Table table({{}, {}, {"", Table::kElastic}}, 2);
+  const auto add = [&](const char* label, const std::string& hash, const std::string& note) {
+    table.Add({{label}, {hash.empty() ? "none" : ShortHash(hash), Style::kYellow}, {note}});
+  };
+  const std::string first = origin.Hash(episode.first_commit);
+  add("First crash", first, Subject(origin, first));
+  add("Last clean", origin.Hash(episode.last_clean),
+      episode.last_clean ? "" : "no run of its jobs passed on an ancestor");
+  if (episode.last_clean) {
+    add("Safe start", origin.Hash(episode.good),
+        episode.good ? "under 1% likely to have the bug" : "too few clean runs: it may be older");
+  }
+  if (!issue.culprit.empty() && &episode == &origin.episodes.back()) {
+    add("Bisected to", issue.culprit, Subject(origin, issue.culprit));
+  }
+  return table.Text();
+}
+
+std::string SuspectsText(const Origin& origin, const Episode& episode) {
+  if (episode.suspects.empty()) return "";
+  Table table({{"", Table::kNumber}, {}, {}, {"", Table::kElastic}}, 4);
+  for (const Suspect& suspect : absl::MakeSpan(episode.suspects).subspan(0, kLeadingSuspects)) {
+    const std::string hash = origin.Hash(suspect.commit);
+    table.Add(
+        {{Percent(suspect.chance)},
+         {ShortHash(hash), Style::kYellow},
+         {origin.touch_stack.contains(suspect.commit) ? "touches the stack" : "", Style::kCyan},
+         {Subject(origin, hash)}});
+  }
+  return absl::StrCat("  ", Counted(episode.suspect_count, "suspect"),
+                      episode.suspect_count > 1 ? ", the likeliest first:\n" : ":\n", table.Text());
+}
+
+std::string StripText(const Origin& origin) {
+  std::string cells;
+  for (const Strip::Cell& cell : origin.strip.cells) {
+    cells += cell.crashed > 0 ? Styled("x", Style::kRed)
+             : cell.clean > 0 ? Styled("o", Style::kGreen)
+                              : Styled("·", Style::kDim);
+  }
+  const int each = origin.strip.commits_per_cell;
+  const std::string legend = absl::StrCat("x crashed, o clean, · no evidence; oldest first, ",
+                                          Counted(each, "commit"), " each");
+  return absl::StrCat("  ", cells, "\n  ", Styled(legend, Style::kDim), "\n");
+}
+
+std::string EpisodesText(const Issue& issue, const Origin& origin) {
+  std::string text;
+  const size_t count = origin.episodes.size();
+  for (size_t i = 0; i < count; ++i) {
+    const Episode& episode = origin.episodes[i];
+    const int runs = episode.crashed + episode.clean;
+    const std::string heading =
+        count > 1 ? absl::StrCat("Episode ", i + 1, " of ", count) : "First seen";
+    absl::StrAppend(
+        &text, "\n", Styled(heading, Style::kBold), ": crashed in ", Grouped(episode.crashed),
+        " of ", Counted(runs, "run"), " (", Percent(1.0 * episode.crashed / runs), "), last at ",
+        ShortHash(origin.Hash(episode.last_commit)), "\n", CommitFacts(issue, origin, episode));
+    if (i == 0 || i + 1 == count) text += SuspectsText(origin, episode);
+  }
+  return text;
+}
+
+std::string Notes(const Issue& issue, const Origin& origin) {
+  std::string notes;
+  if (issue.first_place && !issue.on_main) {
+    notes += "It has shown only on branches and pull requests, not on the main line.\n";
+  }
+  if (origin.clean_since > 0) {
+    absl::StrAppend(
+        &notes, Counted(origin.clean_since, "clean run"), " since the last crash: ",
+        origin.ended ? "it seems to have gone.\n" : "too few to say that it has gone.\n");
+  }
+  if (origin.unplaced > 0) {
+    absl::StrAppend(&notes, "Unplaced: ", Counted(origin.unplaced, "run"),
+                    " on commits that are not stored. Ingest from a clone that has them.\n");
+  }
+  if (origin.without_commit > 0) {
+    absl::StrAppend(&notes, "No commit is known for ", Counted(origin.without_commit, "run"),
+                    ". Give ingest --commit.\n");
+  }
+  return notes;
+}
+
+}  // namespace
+
+Style StatusStyle(const Issue& issue) {
+  if (!issue.past_fix.empty()) return Style::kRed;
+  if (issue.state == IssueState::kResolved) return Style::kGreen;
+  return issue.state == IssueState::kOpen ? Style::kPlain : Style::kDim;
+}
+
+std::string IssueHeading(const Issue& issue) {
+  constexpr int kWidestTitle = 300;
+  return absl::StrCat(
+      Styled(absl::StrCat("Issue ", issue.id, ": ", Fitted(issue.title, kWidestTitle)),
+             Style::kBold),
+      " [", Styled(issue.Status(), StatusStyle(issue)), "]\n");
+}
+
+std::string OriginText(const Issue& issue, const Origin& origin) {
+  std::string text = origin.episodes.empty()
+                         ? "\nNone of its runs has a place in the commit graph.\n"
+                         : absl::StrCat(EpisodesText(issue, origin), "\n", StripText(origin), "\n");
+  text += Notes(issue, origin);
+  if (!issue.culprit.empty() && origin.episodes.empty()) {
+    absl::StrAppend(&text, "Bisected to ", ShortHash(issue.culprit), ".\n");
+  }
+  if (origin.episodes.empty()) return text;
+  std::string command = BisectCommand(issue, origin);
+  if (command.empty()) {
+    text += "To bisect, put a commit that worked for GOOD, and your reproducer for CMD:\n";
+    command = absl::StrCat("crashdb bisect GOOD ",
+                           ShortHash(origin.Hash(origin.episodes.back().first_commit)), " --issue ",
+                           issue.id, " -- CMD");
+  } else {
+    absl::StrAppend(&text, "To bisect", issue.culprit.empty() ? "" : " again",
+                    ", with your reproducer for CMD:\n");
+  }
+  return absl::StrCat(text, "  ", Styled(command, Style::kCyan), "\n");
+}
+
+std::string BisectCommand(const Issue& issue, const FirstSeen& seen) {
+  if (seen.episodes.empty() || !seen.episodes.back().start) return "";
+  const Episode& latest = seen.episodes.back();
+  return absl::StrCat("crashdb bisect ", ShortHash(seen.Hash(latest.start)), " ",
+                      ShortHash(seen.Hash(latest.first_commit)), " --issue ", issue.id, " -- CMD");
+}
+
+}  // namespace crashdb
