@@ -19,19 +19,6 @@
 namespace crashdb {
 namespace {
 
-int FilterCode(Packing packing) {
-  switch (packing) {
-    case Packing::kZstd:
-      return ARCHIVE_FILTER_ZSTD;
-    case Packing::kXz:
-      return ARCHIVE_FILTER_XZ;
-    case Packing::kBzip2:
-      return ARCHIVE_FILTER_BZIP2;
-    default:
-      return ARCHIVE_FILTER_LZ4;
-  }
-}
-
 std::string MemberName(archive_entry* entry) {
   const std::string path =
       absl::StrReplaceAll(absl::NullSafeStringView(archive_entry_pathname(entry)), {{"\\", "/"}});
@@ -114,9 +101,12 @@ Archive::Archive(StreamPtr input, Packing packing)
   } else {
     archive_read_support_format_raw(handle_);
     archive_read_support_format_empty(handle_);
-    archive_read_append_filter(handle_, FilterCode(packing));
+    archive_read_append_filter(handle_,
+                               packing == Packing::kXz ? ARCHIVE_FILTER_XZ : ARCHIVE_FILTER_ZSTD);
   }
-  if (archive_read_open(handle_, this, nullptr, Callbacks::ReadStream, nullptr) != ARCHIVE_OK) {
+  // A stream that fails before its first byte opens as an empty one, with only a message left.
+  if (archive_read_open(handle_, this, nullptr, Callbacks::ReadStream, nullptr) != ARCHIVE_OK ||
+      archive_error_string(handle_) != nullptr) {
     error_ = LastError();
   }
 }

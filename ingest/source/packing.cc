@@ -21,20 +21,21 @@ constexpr Magic kMagics[] = {
     {0, "\x28\xb5\x2f\xfd"sv, Packing::kZstd},
     {0, "\x50\x2a\x4d\x18"sv, Packing::kZstd},  // pzstd starts with a skippable frame.
     {0, "\xfd\x37zXZ\0"sv, Packing::kXz},
-    {4, "1AY&SY"sv, Packing::kBzip2},
-    {0, "\x04\x22\x4d\x18"sv, Packing::kLz4},
     {0, "PK\3\4"sv, Packing::kZip},
     {0, "PK\5\6"sv, Packing::kZip},  // With no members.
     {257, "ustar\0"sv, Packing::kTar},
     {257, "ustar  \0"sv, Packing::kTar},
+    // Read as text, these would seem to hold no crash.
+    {4, "1AY&SY"sv, Packing::kUnsupported},            // bzip2
+    {0, "\x04\x22\x4d\x18"sv, Packing::kUnsupported},  // LZ4
     {0, "7z\xbc\xaf\x27\x1c"sv, Packing::kUnsupported},
     {0, "Rar!\x1a\x07"sv, Packing::kUnsupported},
 };
 
 constexpr struct {
   absl::string_view packed, unpacked;
-} kSuffixes[] = {{".gz"},  {".zst"}, {".xz"},          {".bz2"},         {".lz4"},
-                 {".tar"}, {".zip"}, {".tgz", ".tar"}, {".txz", ".tar"}, {".tzst", ".tar"}};
+} kSuffixes[] = {{".gz"},  {".zst"},         {".xz"},          {".tar"},
+                 {".zip"}, {".tgz", ".tar"}, {".txz", ".tar"}, {".tzst", ".tar"}};
 
 }  // namespace
 

@@ -8,7 +8,7 @@
 
 namespace crashdb {
 
-enum class Packing { kNone, kGzip, kZstd, kXz, kBzip2, kLz4, kTar, kZip, kUnsupported };
+enum class Packing { kNone, kGzip, kZstd, kXz, kTar, kZip, kUnsupported };
 
 // How many bytes PackingOf wants.
 inline constexpr size_t kPackingHeadSize = 512;

@@ -46,7 +46,7 @@ absl::Status UnpackLayer(StreamPtr stream, const Place& place, Executor& executo
   const Packing packing = PackingOf(stream->Peek(kPackingHeadSize));
   if (packing == Packing::kNone) return UnpackLog(std::move(stream), place, executor);
   if (packing == Packing::kUnsupported) {
-    return absl::UnimplementedError("7z and RAR archives are not read; unpack it yourself");
+    return absl::UnimplementedError("bzip2, LZ4, 7z and RAR are not read; unpack it yourself");
   }
   if (place.depth == kMaxNesting) {
     return absl::ResourceExhaustedError(absl::StrCat(
