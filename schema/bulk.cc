@@ -11,8 +11,12 @@ void Columns::AddRow(std::initializer_list<Param> values) {
 }
 
 absl::Status Columns::Execute(Connection& db, absl::string_view sql) const {
-  if (arrays_.empty()) return absl::OkStatus();
-  return db.Execute(sql, std::vector<Param>(arrays_.begin(), arrays_.end()));
+  return Query(db, sql).status();
+}
+
+absl::StatusOr<Rows> Columns::Query(Connection& db, absl::string_view sql) const {
+  if (arrays_.empty()) return Rows();
+  return db.Query(sql, std::vector<Param>(arrays_.begin(), arrays_.end()));
 }
 
 absl::StatusOr<int64_t> NextId(Connection& db, absl::string_view table) {

@@ -14,8 +14,9 @@ class Columns {
  public:
   void AddRow(std::initializer_list<Param> values);
 
-  // Does nothing if there are no rows.
+  // These skip the statement if there are no rows.
   absl::Status Execute(Connection& db, absl::string_view sql) const;
+  absl::StatusOr<Rows> Query(Connection& db, absl::string_view sql) const;
 
  private:
   std::vector<Array> arrays_;

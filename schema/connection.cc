@@ -169,7 +169,7 @@ std::optional<absl::Time> Row::OptionalTime(int column) const {
 
 Rows::Rows(std::shared_ptr<const QueryResult> result) : result_(std::move(result)) {}
 
-int Rows::size() const { return static_cast<int>(result_->rows.size()); }
+int Rows::size() const { return result_ ? static_cast<int>(result_->rows.size()) : 0; }
 
 std::vector<int64_t> Rows::Ints() const {
   std::vector<int64_t> column;

@@ -117,6 +117,7 @@ class Rows {
     int index;
   };
 
+  Rows() = default;
   explicit Rows(std::shared_ptr<const QueryResult> result);
 
   int size() const;

@@ -89,12 +89,11 @@ absl::Status InsertSignatures(Connection& db, const std::vector<SignatureRow>& s
       SELECT DISTINCT * FROM unnest($1::bigint[], $2::int[]))sql");
 }
 
-absl::Status DeleteSignatures(Connection& db, const std::vector<SignatureRow>& signatures) {
-  Columns ids;
-  for (const SignatureRow& row : signatures) ids.AddRow({row.id});
-  return ids.Execute(db, R"sql(
-      WITH keys AS (DELETE FROM signature_keys WHERE signature_id = ANY($1::int[]))
-      DELETE FROM signatures WHERE id = ANY($1::int[]))sql");
+absl::Status DeleteSignatures(Connection& db, const std::vector<int64_t>& ids) {
+  return db.Execute(R"sql(
+      WITH keys AS (DELETE FROM signature_keys WHERE signature_id IN (SELECT unnest($1::int[])))
+      DELETE FROM signatures WHERE id = ANY($1::int[]))sql",
+                    {ids});
 }
 
 absl::Status SaveIssues(Connection& db, const std::vector<IssueRow>& issues) {

@@ -1,0 +1,114 @@
+#include "ingest/recorder/input.h"
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "absl/time/clock.h"
+#include "ingest/source/decode.h"
+#include "signature/redact.h"
+#include "support/text.h"
+#include "support/timestamp.h"
+
+namespace crashdb {
+namespace {
+
+// Names are indexed, and PostgreSQL limits an index entry to about 2,700 bytes.
+constexpr size_t kMaxValueSize = 2000;
+
+absl::Status Mistake(absl::string_view wanted, absl::string_view value) {
+  return absl::InvalidArgumentError(
+      absl::StrCat("takes ", wanted, ", not '", Shortened(Redact(value), 60), "'"));
+}
+
+absl::StatusOr<Outcome> ParseOutcome(absl::string_view text) {
+  if (absl::EqualsIgnoreCase(text, "passed")) return Outcome::kPassed;
+  if (absl::EqualsIgnoreCase(text, "failed")) return Outcome::kFailed;
+  return Mistake("passed or failed", text);
+}
+
+absl::StatusOr<Input> ParseLine(absl::string_view line, const Given& defaults,
+                                const ResolveCommit& resolve) {
+  const auto object = nlohmann::json::parse(line.begin(), line.end(), nullptr, false);
+  if (!object.is_object()) return absl::InvalidArgumentError("each line must be one JSON object");
+  Input input = {.given = defaults};
+  for (const auto& [name, value] : object.items()) {
+    const std::string key = absl::AsciiStrToLower(absl::StripAsciiWhitespace(name));
+    if (value.is_null()) continue;
+    if (!value.is_string() && !value.is_number_integer()) {
+      return absl::InvalidArgumentError(absl::StrCat(key, ": takes text or a whole number"));
+    }
+    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    if (key == "path") {
+      input.path = text;
+    } else {
+      RETURN_IF_ERROR(WithContext(SetGiven(input.given, key, text, resolve), key));
+    }
+  }
+  if (input.path.empty()) return absl::InvalidArgumentError("it has no \"path\"");
+  return input;
+}
+
+}  // namespace
+
+absl::Status SetGiven(Given& given, absl::string_view key, absl::string_view value,
+                      const ResolveCommit& resolve) {
+  value = absl::StripAsciiWhitespace(value);
+  if (value.empty()) return absl::OkStatus();  // As from a variable that a CI job did not set.
+  if (value.size() > kMaxValueSize) return Mistake(absl::StrCat(kMaxValueSize, " bytes at most"), value);
+
+  if (key == "attempt") {
+    int32_t attempt = 0;
+    if (!absl::SimpleAtoi(value, &attempt) || attempt < 1) return Mistake("a number from 1 up", value);
+    given.attempt = attempt;
+  } else if (key == "commit" || key == "base") {
+    ASSIGN_OR_RETURN((key == "commit" ? given.commit : given.base), resolve(std::string(value)));
+  } else if (key == "time") {
+    ASSIGN_OR_RETURN(given.time, ParseTimestamp(value, absl::Now()));
+  } else if (key == "outcome") {
+    ASSIGN_OR_RETURN(given.outcome, ParseOutcome(value));
+  } else if (key == "branch") {
+    given.branch = Redact(absl::StripPrefix(value, "refs/heads/"));
+  } else if (key == "run") {
+    given.run = Redact(value);
+  } else if (key == "job") {
+    given.job = Redact(value);
+  } else if (key == "workflow") {
+    given.workflow = Redact(value);
+  } else if (key == "url") {
+    given.url = Redact(value);
+  } else {
+    return absl::InvalidArgumentError(
+        absl::StrCat("no such key; there are path, ", absl::StrJoin(kGivenKeys, ", ")));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Manifest> ReadManifest(const std::string& path, const Given& defaults,
+                                      const ResolveCommit& resolve) {
+  ASSIGN_OR_RETURN(const std::string text, ReadText(path));
+  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  Manifest manifest;
+  int64_t number = 0;
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    ++number;
+    if (absl::StripAsciiWhitespace(line).empty()) continue;
+    absl::StatusOr<Input> input = ParseLine(line, defaults, resolve);
+    if (input.ok()) {
+      input->path = folder / input->path;
+      manifest.inputs.push_back(*std::move(input));
+    } else {
+      manifest.errors.push_back(absl::StrCat(path, ":", number, ": line left out: ",
+                                             input.status().message()));
+    }
+  }
+  return manifest;
+}
+
+}  // namespace crashdb
