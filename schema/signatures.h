@@ -25,6 +25,8 @@ struct SignatureRow {
   Specimen first;
   Fingerprint fingerprint;
   bool pinned = false;  // A person chose its issue.
+
+  friend bool operator==(const SignatureRow&, const SignatureRow&) = default;
 };
 
 // What the grouping decides about an issue. Counts and triage are kept elsewhere.
@@ -33,6 +35,8 @@ struct IssueRow {
   std::string title;
   Kind kind = Kind::kUnknown;
   Specimen specimen;
+
+  friend bool operator==(const IssueRow&, const IssueRow&) = default;
 };
 
 // One answer for each of `hashes`.
