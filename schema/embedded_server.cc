@@ -12,8 +12,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "re2/re2.h"
 #include "schema/programs.h"
+#include "support/pattern.h"
 
 namespace crashdb {
 namespace {
@@ -226,13 +226,13 @@ absl::Status EmbeddedServer::Initialize(const std::string& programs, Launch laun
 }
 
 absl::Status EmbeddedServer::StartFailure() const {
-  static const RE2 complaint(R"((?:FATAL|PANIC|error): +(.*))");
-  std::string reason;
-  if (!RE2::PartialMatch(ReadFile(Path("server.log")).value_or(""), complaint, &reason)) {
-    // On a full disk, the server cannot even write its complaint.
-    std::error_code ignored;
-    reason = fs::space(folder_, ignored).available < kNearlyFullBytes ? "No space left on device"
-                                                                      : "it ended at once";
+  static const Pattern complaint(R"((?:FATAL|PANIC|error): +(.*))");
+  const std::string log = ReadFile(Path("server.log")).value_or("");
+  absl::string_view reason = "it ended at once";
+  if (const auto match = complaint.Find(log)) {
+    reason = (*match)[1];
+  } else if (std::error_code ignored; fs::space(folder_, ignored).available < kNearlyFullBytes) {
+    reason = "No space left on device";  // So it could not even write its complaint.
   }
   return absl::FailedPreconditionError(
       absl::StrCat("cannot start the database server: ", reason, "; see ", Path("server.log")));

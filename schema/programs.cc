@@ -5,8 +5,10 @@
 
 #include <cstdlib>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "re2/re2.h"
+#include "support/pattern.h"
 #include "support/process.h"
 
 namespace crashdb {
@@ -27,14 +29,14 @@ std::vector<std::string> SearchFolders() {
 }  // namespace
 
 std::vector<Installation> FindInstallations(const std::string& program) {
-  static const RE2 version_line(R"(\(PostgreSQL\) (\d+))");
+  static const Pattern version_line(R"(\(PostgreSQL\) (\d+))");
   std::vector<Installation> installations;
   for (const std::string& folder : SearchFolders()) {
     const std::string path = absl::StrCat(folder, "/", program);
     if (access(path.c_str(), X_OK) != 0) continue;
-    int major_version = 0;
-    if (RE2::PartialMatch(RunAndCapture({.argv = {path, "--version"}}).value_or(""), version_line,
-                          &major_version)) {
+    const std::string answer = RunAndCapture({.argv = {path, "--version"}}).value_or("");
+    const auto match = version_line.Find(answer);
+    if (int major_version = 0; match && absl::SimpleAtoi((*match)[1], &major_version)) {
       installations.push_back({folder, major_version});
     }
   }

@@ -112,10 +112,11 @@ absl::Status CompleteShortHashes(Connection& db) {
   });
 }
 
-absl::StatusOr<std::optional<std::string>> FindStoredCommit(Connection& db,
-                                                            const std::string& prefix) {
-  ASSIGN_OR_RETURN(const Rows found, db.Query("SELECT " + FullHash("$1::text"), {prefix}));
-  return found[0].OptionalText(0);
+absl::StatusOr<int64_t> CountUnplacedRuns(Connection& db, const std::vector<int64_t>& runs) {
+  return db.QueryInt(R"sql(
+      SELECT count(commit) FROM runs
+      WHERE id = ANY($1::int[]) AND NOT EXISTS (SELECT FROM commits WHERE hash = commit))sql",
+                     {runs});
 }
 
 }  // namespace crashdb

@@ -41,8 +41,7 @@ absl::Status PoolJobs(Connection& db, const Rules& rules);
 // stored commit has. It takes the write lock itself, if there are any.
 absl::Status CompleteShortHashes(Connection& db);
 
-// The stored commit whose hash starts with `prefix`, if there is exactly one. Needs no lock.
-absl::StatusOr<std::optional<std::string>> FindStoredCommit(Connection& db,
-                                                            const std::string& prefix);
+// How many of these runs name a commit that is not in the stored graph. Needs no lock.
+absl::StatusOr<int64_t> CountUnplacedRuns(Connection& db, const std::vector<int64_t>& runs);
 
 }  // namespace crashdb

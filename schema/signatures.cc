@@ -96,6 +96,11 @@ absl::Status DeleteSignatures(Connection& db, const std::vector<int64_t>& ids) {
                     {ids});
 }
 
+absl::StatusOr<std::string> LoadTitle(Connection& db, IssueId issue) {
+  ASSIGN_OR_RETURN(const Rows rows, db.Query("SELECT title FROM issues WHERE id = $1", {issue}));
+  return rows.empty() ? "" : rows[0].Text(0);
+}
+
 absl::Status SaveIssues(Connection& db, const std::vector<IssueRow>& issues) {
   Columns rows;
   for (const IssueRow& row : issues) {

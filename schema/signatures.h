@@ -53,6 +53,8 @@ absl::StatusOr<std::vector<SignatureRow>> LoadAllSignatures(Connection& db);
 absl::Status InsertSignatures(Connection& db, const std::vector<SignatureRow>& signatures);
 absl::Status DeleteSignatures(Connection& db, const std::vector<int64_t>& ids);
 
+absl::StatusOr<std::string> LoadTitle(Connection& db, IssueId issue);
+
 // Opens these issues, or describes them anew. A merged one stands by itself again.
 absl::Status SaveIssues(Connection& db, const std::vector<IssueRow>& issues);
 

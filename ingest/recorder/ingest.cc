@@ -4,7 +4,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "ingest/recorder/regroup.h"
 #include "ingest/source/logs.h"
+#include "schema/maintenance.h"
 #include "schema/signer.h"
 #include "signature/encoding.h"
 #include "signature/redact.h"
@@ -114,6 +116,14 @@ Batch::Log Identify(const ScannedLog& scanned, const Given& given, const IngestO
   return log;
 }
 
+// New crashes must be signed like the stored ones, so a release that signs differently regroups.
+absl::Status UpgradeSignatures(Connection& db, const IngestOptions& options) {
+  ASSIGN_OR_RETURN(const StoredSigner signer, LoadSigner(db));
+  if (signer.version >= kSignerVersion) return RequireCurrentSigner(signer);
+  options.warn("this release signs crashes differently; signing the stored ones again");
+  return Regroup(db, {}).status();
+}
+
 }  // namespace
 
 absl::StatusOr<Ingested> Ingest(Database& db, const std::vector<Input>& inputs,
@@ -127,6 +137,7 @@ absl::StatusOr<Ingested> Ingest(Database& db, const std::vector<Input>& inputs,
   Rules rules = Rules::BuiltIn();
   LogSizes sizes;
   RETURN_IF_ERROR(db.Retrying([&]() -> absl::Status {
+    RETURN_IF_ERROR(UpgradeSignatures(db.connection(), options));
     ASSIGN_OR_RETURN(rules, LoadRules(db.connection()));
     ASSIGN_OR_RETURN(sizes, LoadLogSizes(db.connection(), runs));
     return absl::OkStatus();
@@ -137,26 +148,24 @@ absl::StatusOr<Ingested> Ingest(Database& db, const std::vector<Input>& inputs,
     const auto found = sizes.find(std::pair(runs[input], Redact(name)));
     return found == sizes.end() ? std::vector<uint64_t>() : found->second;
   };
-  const auto warn = [&](absl::string_view message) {
-    if (options.warn) options.warn(message);
-  };
 
   Ingested ingested;
   Writer writer(db, rules);
   RETURN_IF_ERROR(ScanLogs(paths, rules, scan, [&](ScannedLog scanned) {
     Batch::Log log = Identify(scanned, inputs[scanned.path_index].given, options);
     if (!log.readable) {
-      warn(scanned.status.message());
+      options.warn(scanned.status.message());
       ++ingested.failed;
       // The other logs of its run must not make that run a clean one.
       return log.run.key ? writer.Add(std::move(log), {}, {}) : absl::OkStatus();
     }
     if (!scanned.result.limit_reached.empty()) {
-      warn(absl::StrCat(scanned.source, ": ", scanned.result.limit_reached));
+      options.warn(absl::StrCat(scanned.source, ": ", scanned.result.limit_reached));
     }
     return writer.Add(std::move(log), scanned.result.crashes, std::move(scanned.signings));
   }));
   ASSIGN_OR_RETURN(ingested.recorded, writer.Finish());
+  AnalyzeGrownTables(db.connection()).IgnoreError();  // Only the speed of queries depends on it.
   return ingested;
 }
 

@@ -16,7 +16,7 @@ struct IngestOptions {
   // The full hash for a short one that a log printed, or that same text if it is not known.
   std::function<std::string(const std::string&)> complete_hash = {};
   // Told at once of each log that cannot be read, or that went past a limit.
-  std::function<void(absl::string_view)> warn = {};
+  std::function<void(absl::string_view)> warn = [](absl::string_view /*message*/) {};
   std::function<void(uint64_t done, uint64_t total)> progress = {};
 };
 

@@ -1,10 +1,11 @@
 #include "ingest/recorder/input.h"
 
+#include <fcntl.h>
+
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -13,6 +14,7 @@
 #include "absl/time/clock.h"
 #include "ingest/source/decode.h"
 #include "signature/redact.h"
+#include "support/file.h"
 #include "support/text.h"
 #include "support/timestamp.h"
 
@@ -28,8 +30,12 @@ absl::Status Mistake(absl::string_view wanted, absl::string_view value) {
 }
 
 absl::StatusOr<Outcome> ParseOutcome(absl::string_view text) {
-  if (absl::EqualsIgnoreCase(text, "passed")) return Outcome::kPassed;
-  if (absl::EqualsIgnoreCase(text, "failed")) return Outcome::kFailed;
+  // The other words are those of GitHub's job.status and GitLab's CI_JOB_STATUS.
+  const std::string word = absl::AsciiStrToLower(text);
+  if (word == "passed" || word == "success") return Outcome::kPassed;
+  if (word == "failed" || word == "failure" || word == "cancelled" || word == "canceled") {
+    return Outcome::kFailed;
+  }
   return Mistake("passed or failed", text);
 }
 
@@ -53,6 +59,17 @@ absl::StatusOr<Input> ParseLine(absl::string_view line, const Given& defaults,
   }
   if (input.path.empty()) return absl::InvalidArgumentError("it has no \"path\"");
   return input;
+}
+
+absl::StatusOr<std::string> ReadText(const std::string& path) {
+  ASSIGN_OR_RETURN(const Descriptor file, OpenFile(path == "-" ? "/dev/stdin" : path, O_RDONLY));
+  std::string text;
+  const auto append = [&](absl::string_view piece) {
+    absl::StrAppend(&text, piece);
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(WithContext(AsUtf8(StreamOfDescriptor(file.get()))->ForEachPiece(append), path));
+  return text;
 }
 
 }  // namespace
