@@ -20,8 +20,9 @@ namespace {
 // The version nearest to the server's: an older one refuses the server, and a newer one may write
 // statements that the server does not know.
 absl::StatusOr<std::string> FindClient(Database& db, const std::string& program) {
-  ASSIGN_OR_RETURN(const int64_t server,
-                   db.connection().QueryInt("SELECT current_setting('server_version_num')::int / 10000"));
+  ASSIGN_OR_RETURN(
+      const int64_t server,
+      db.connection().QueryInt("SELECT current_setting('server_version_num')::int / 10000"));
   std::optional<Installation> best;
   for (const Installation& found : FindInstallations(program)) {
     if (found.major_version >= server && (!best || found.major_version < best->major_version)) {
@@ -29,15 +30,17 @@ absl::StatusOr<std::string> FindClient(Database& db, const std::string& program)
     }
   }
   if (best) return absl::StrCat(best->folder, "/", program);
-  return absl::FailedPreconditionError(absl::StrCat("this needs ", program, " of PostgreSQL ", server,
-                                                    " or later; install postgresql-client-", server));
+  return absl::FailedPreconditionError(absl::StrCat("this needs ", program, " of PostgreSQL ",
+                                                    server, " or later; install postgresql-client-",
+                                                    server));
 }
 
 // The password goes through the environment, since anybody can read a command line.
 absl::Status RunClient(const Database& db, std::vector<std::string> argv) {
   Address address = db.address();
   ProcessOptions options = {.argv = std::move(argv)};
-  if (const auto password = address.extract("password")) options.env["PGPASSWORD"] = password.mapped();
+  if (const auto password = address.extract("password"))
+    options.env["PGPASSWORD"] = password.mapped();
   options.argv.insert(options.argv.begin() + 1,
                       {"--no-password", "--dbname=" + ConnectionString(address)});
   return RunAndCapture(options).status();
@@ -47,8 +50,9 @@ absl::Status RequireEmpty(Database& db) {
   ASSIGN_OR_RETURN(const int version, SchemaVersion(db.connection()));
   if (version == 0) return absl::OkStatus();
   RETURN_IF_ERROR(RequireCurrentSchema(db.connection()));
-  ASSIGN_OR_RETURN(const Rows used, db.connection().Query(
-                                        "SELECT FROM meta WHERE project_rules <> '' OR EXISTS (TABLE runs)"));
+  ASSIGN_OR_RETURN(
+      const Rows used,
+      db.connection().Query("SELECT FROM meta WHERE project_rules <> '' OR EXISTS (TABLE runs)"));
   if (used.empty()) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat(
       db.name(), " has data, which restore never overwrites; name an empty database with --db"));
@@ -73,7 +77,8 @@ absl::Status Backup(Database& db, const std::string& file) {
 absl::Status Restore(Database& db, const std::string& file) {
   RETURN_IF_ERROR(OpenFile(file, O_RDONLY).status());
   ASSIGN_OR_RETURN(const std::string pg_restore, FindClient(db, "pg_restore"));
-  const absl::StatusOr<std::string> list = RunAndCapture({.argv = {pg_restore, "--list", "--", file}});
+  const absl::StatusOr<std::string> list =
+      RunAndCapture({.argv = {pg_restore, "--list", "--", file}});
   RETURN_IF_ERROR(WithContext(list.status(), absl::StrCat("cannot read the backup ", file)));
   if (!absl::StrContains(*list, " signature_sightings ")) {
     return absl::FailedPreconditionError(absl::StrCat(file, " is not a backup of crashdb"));

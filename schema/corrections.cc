@@ -15,8 +15,9 @@ namespace {
 
 // Somebody may have merged it since the caller looked.
 absl::StatusOr<IssueId> CurrentId(Connection& db, IssueId issue) {
-  ASSIGN_OR_RETURN(const IssueId id,
-                   db.QueryInt("SELECT coalesce(merged_into, id) FROM issues WHERE id = $1", {issue}));
+  ASSIGN_OR_RETURN(
+      const IssueId id,
+      db.QueryInt("SELECT coalesce(merged_into, id) FROM issues WHERE id = $1", {issue}));
   if (id == 0) return absl::NotFoundError(absl::StrCat("there is no issue ", issue));
   return id;
 }
@@ -33,7 +34,8 @@ absl::StatusOr<std::vector<SignatureRow>> TakeNamed(std::vector<SignatureRow>& s
     const auto matches = std::ranges::count_if(signatures, named);
     if (matches != 1) {
       return absl::NotFoundError(absl::StrCat(
-          "issue ", issue, matches == 0 ? " has no signature that starts" : " has several signatures that start",
+          "issue ", issue,
+          matches == 0 ? " has no signature that starts" : " has several signatures that start",
           " with '", prefix, "'; crashdb show ", issue, " lists them"));
     }
     ids.push_back(std::ranges::find_if(signatures, named)->id);
@@ -43,9 +45,9 @@ absl::StatusOr<std::vector<SignatureRow>> TakeNamed(std::vector<SignatureRow>& s
   std::vector<SignatureRow> taken(tail.begin(), tail.end());
   signatures.erase(tail.begin(), tail.end());
   if (!signatures.empty()) return taken;
-  return absl::FailedPreconditionError(
-      absl::StrCat("that would leave issue ", issue,
-                   " with no signature; to divide one signature, add a rule and run crashdb regroup"));
+  return absl::FailedPreconditionError(absl::StrCat(
+      "that would leave issue ", issue,
+      " with no signature; to divide one signature, add a rule and run crashdb regroup"));
 }
 
 // The issues that stand for a crash with one of these signatures: `issue`, or those merged into it.
@@ -83,8 +85,9 @@ absl::StatusOr<IssueId> Split(Connection& db, IssueId issue,
     RETURN_IF_ERROR(DescribeIssue(db, target, leaving[0].first));
   } else {
     target = former[0];
-    RETURN_IF_ERROR(db.Execute(
-        "UPDATE issues SET merged_into = nullif($1::int, id) WHERE id = ANY($2::int[])", {target, former}));
+    RETURN_IF_ERROR(
+        db.Execute("UPDATE issues SET merged_into = nullif($1::int, id) WHERE id = ANY($2::int[])",
+                   {target, former}));
   }
   RETURN_IF_ERROR(db.Execute(R"sql(
       UPDATE signatures

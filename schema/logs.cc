@@ -43,7 +43,8 @@ absl::StatusOr<absl::flat_hash_map<LogIdentity, StoredLog>> FindLogs(
       SELECT place, id, run_id, crashes FROM n JOIN logs USING (key, digest)
       UNION ALL SELECT place, 0, 0, 0 FROM n JOIN log_starts USING (key, digest))sql"));
   absl::flat_hash_map<LogIdentity, StoredLog> found;
-  for (const Row row : rows) found[identities[row.Int(0) - 1]] = {row.Int(1), row.Int(2), row.Int(3)};
+  for (const Row row : rows)
+    found[identities[row.Int(0) - 1]] = {row.Int(1), row.Int(2), row.Int(3)};
   return found;
 }
 

@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "support/environment.h"
 #include "support/pattern.h"
 #include "support/process.h"
 
@@ -16,8 +17,8 @@ namespace {
 
 std::vector<std::string> SearchFolders() {
   if (const char* only = std::getenv("CRASHDB_POSTGRES_BIN")) return {only};
-  const char* path = std::getenv("PATH");
-  std::vector<std::string> folders = absl::StrSplit(path ? path : "", ':', absl::SkipEmpty());
+  std::vector<std::string> folders =
+      absl::StrSplit(EnvironmentVariable("PATH"), ':', absl::SkipEmpty());
   glob_t found{};
   if (glob("/usr/{lib/postgresql/,pgsql-}[1-9][0-9]/bin", GLOB_BRACE, nullptr, &found) == 0) {
     for (size_t i = found.gl_pathc; i > 0; --i) folders.emplace_back(found.gl_pathv[i - 1]);

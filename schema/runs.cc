@@ -13,8 +13,8 @@ Param OrNull(const std::string& text) { return text.empty() ? Param(std::nullopt
 
 // SQL for the one stored hash that starts with `prefix`, or NULL.
 std::string FullHash(absl::string_view prefix) {
-  return absl::StrCat("(SELECT min(hash) FROM commits WHERE hash >= ", prefix, " AND hash < ", prefix,
-                      " || 'g' HAVING count(*) = 1)");
+  return absl::StrCat("(SELECT min(hash) FROM commits WHERE hash >= ", prefix, " AND hash < ",
+                      prefix, " || 'g' HAVING count(*) = 1)");
 }
 
 absl::StatusOr<std::vector<int64_t>> NumberRuns(Connection& db, const std::vector<RunRow>& runs,
@@ -23,8 +23,9 @@ absl::StatusOr<std::vector<int64_t>> NumberRuns(Connection& db, const std::vecto
   for (const RunRow& run : runs) {
     if (run.key) keys.AddRow({run.key->Hex()});
   }
-  ASSIGN_OR_RETURN(const Rows stored,
-                   keys.Query(db, "SELECT uuid_send(key), id FROM runs WHERE key = ANY($1::uuid[])"));
+  ASSIGN_OR_RETURN(
+      const Rows stored,
+      keys.Query(db, "SELECT uuid_send(key), id FROM runs WHERE key = ANY($1::uuid[])"));
   absl::flat_hash_map<Hash128, int64_t> by_key;
   for (const Row row : stored) by_key[Hash128::FromBytes(row.Blob(0))] = row.Int(1);
 
@@ -103,11 +104,11 @@ absl::Status CompleteShortHashes(Connection& db) {
   ASSIGN_OR_RETURN(const Rows any, db.Query(completions + " LIMIT 1"));
   if (any.empty()) return absl::OkStatus();
   return WithWriteLock(db, [&]() -> absl::Status {
-    ASSIGN_OR_RETURN(const Rows completed, db.Query(absl::StrCat(R"sql(
+    ASSIGN_OR_RETURN(const Rows completed,
+                     db.Query(absl::StrCat(R"sql(
         UPDATE runs r SET commit = coalesce(n.commit, r.commit), base = coalesce(n.base, r.base)
         FROM ()sql",
-                                                                 completions,
-                                                                 ") n WHERE r.id = n.id RETURNING r.id")));
+                                           completions, ") n WHERE r.id = n.id RETURNING r.id")));
     return RecountIssuesOfRuns(db, completed.Ints());
   });
 }

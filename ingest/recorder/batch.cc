@@ -61,8 +61,8 @@ int Batch::AddTest(const std::string& name) {
 int Batch::AddSignature(Signing signing, Kind kind, const Occurrence& occurrence) {
   const auto [entry, added] = signature_indexes_.emplace(signing.signature, signatures_.size());
   if (added) {
-    signatures_.push_back(
-        {signing.signature, std::move(signing.title), kind, std::move(signing.fingerprint), occurrence});
+    signatures_.push_back({signing.signature, std::move(signing.title), kind,
+                           std::move(signing.fingerprint), occurrence});
   }
   return entry->second;
 }

@@ -7,8 +7,8 @@ namespace crashdb {
 namespace {
 
 // The distinct values that `crashes` have in `member`, in the order of their first use.
-std::vector<int> Used(const std::vector<Batch::Occurrence>& crashes, int Batch::Occurrence::* member,
-                      size_t count) {
+std::vector<int> Used(const std::vector<Batch::Occurrence>& crashes,
+                      int Batch::Occurrence::* member, size_t count) {
   std::vector<bool> seen(count);
   std::vector<int> used;
   for (const Batch::Occurrence& crash : crashes) {
@@ -50,7 +50,8 @@ absl::Status FileNewSignatures(Connection& db, const Batch& batch, const std::ve
                                Filing& filing) {
   std::vector<int64_t> keys;
   for (const int index : unknown) {
-    for (const int64_t key : CandidateKeys(batch.signatures()[index].fingerprint)) keys.push_back(key);
+    for (const int64_t key : CandidateKeys(batch.signatures()[index].fingerprint))
+      keys.push_back(key);
   }
   ASSIGN_OR_RETURN(IssueIndex candidates, LoadCandidates(db, keys));
   ASSIGN_OR_RETURN(int64_t next_signature, NextId(db, "signatures"));

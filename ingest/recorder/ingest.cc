@@ -25,7 +25,8 @@ class Writer {
  public:
   Writer(Database& db, const Rules& rules) : db_(db), rules_(rules), batch_(rules) {}
 
-  absl::Status Add(Batch::Log log, const std::vector<Crash>& crashes, std::vector<Signing> signings) {
+  absl::Status Add(Batch::Log log, const std::vector<Crash>& crashes,
+                   std::vector<Signing> signings) {
     batch_.Add(std::move(log), crashes, std::move(signings));
     const bool due = absl::Now() - started_ > kMaxBatchAge && !IsBusy();
     return due || batch_.IsFull() ? Flush() : absl::OkStatus();
@@ -39,13 +40,14 @@ class Writer {
 
  private:
   bool IsBusy() const {
-    return writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+    return writing_.valid() &&
+           writing_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
   }
 
   absl::Status Flush() {
     RETURN_IF_ERROR(Await());
-    writing_ = std::async(std::launch::async, Record, std::ref(db_),
-                          std::exchange(batch_, Batch(rules_)));
+    writing_ =
+        std::async(std::launch::async, Record, std::ref(db_), std::exchange(batch_, Batch(rules_)));
     started_ = absl::Now();
     return absl::OkStatus();
   }

@@ -78,11 +78,13 @@ absl::Status SetGiven(Given& given, absl::string_view key, absl::string_view val
                       const ResolveCommit& resolve) {
   value = absl::StripAsciiWhitespace(value);
   if (value.empty()) return absl::OkStatus();  // As from a variable that a CI job did not set.
-  if (value.size() > kMaxValueSize) return Mistake(absl::StrCat(kMaxValueSize, " bytes at most"), value);
+  if (value.size() > kMaxValueSize)
+    return Mistake(absl::StrCat(kMaxValueSize, " bytes at most"), value);
 
   if (key == "attempt") {
     int32_t attempt = 0;
-    if (!absl::SimpleAtoi(value, &attempt) || attempt < 1) return Mistake("a number from 1 up", value);
+    if (!absl::SimpleAtoi(value, &attempt) || attempt < 1)
+      return Mistake("a number from 1 up", value);
     given.attempt = attempt;
   } else if (key == "commit" || key == "base") {
     ASSIGN_OR_RETURN((key == "commit" ? given.commit : given.base), resolve(std::string(value)));
@@ -121,8 +123,8 @@ absl::StatusOr<Manifest> ReadManifest(const std::string& path, const Given& defa
       input->path = folder / input->path;
       manifest.inputs.push_back(*std::move(input));
     } else {
-      manifest.errors.push_back(absl::StrCat(path, ":", number, ": line left out: ",
-                                             input.status().message()));
+      manifest.errors.push_back(
+          absl::StrCat(path, ":", number, ": line left out: ", input.status().message()));
     }
   }
   return manifest;

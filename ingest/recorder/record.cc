@@ -49,8 +49,8 @@ absl::StatusOr<std::vector<Placed>> PlaceLogs(Connection& db, const Batch& batch
     const auto [same, is_new] = stored.try_emplace(log.row.identity);
     StoredLog before = same->second;
     placed.state = is_new ? Placed::kNew : Placed::kStored;
-    for (auto start = log.starts.rbegin(); placed.state == Placed::kNew && start != log.starts.rend();
-         ++start) {
+    for (auto start = log.starts.rbegin();
+         placed.state == Placed::kNew && start != log.starts.rend(); ++start) {
       const auto found = stored.find(LogIdentity(log.row.identity.first, *start));
       if (found == stored.end() || found->second.id == 0) continue;
       before = std::exchange(found->second, {});
@@ -93,7 +93,8 @@ absl::Status StoreRunsAndLogs(Connection& db, const Rules& rules, std::vector<Pl
 }
 
 // Takes out the crashes that the starts of grown logs had.
-absl::StatusOr<std::vector<CrashRow>> TakeReplacedCrashes(Connection& db, std::vector<Placed>& logs) {
+absl::StatusOr<std::vector<CrashRow>> TakeReplacedCrashes(Connection& db,
+                                                          std::vector<Placed>& logs) {
   absl::flat_hash_map<int64_t, Placed*> grown;
   std::vector<int64_t> ids;
   for (Placed& placed : logs) {

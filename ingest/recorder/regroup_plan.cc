@@ -50,7 +50,9 @@ class Planner {
     return signings_.entries[signings_.entry_of_usage[usage]];
   }
   NewSignature& New(size_t usage) { return signatures_[signature_of_usage_[usage]]; }
-  bool IsFirstOfOld(size_t usage) const { return before_.usages[usage].specimen == Old(usage).first; }
+  bool IsFirstOfOld(size_t usage) const {
+    return before_.usages[usage].specimen == Old(usage).first;
+  }
 
   // The pinned issue that each new signature belongs to. One that had it before comes first.
   absl::flat_hash_map<Signature, IssueId> PinnedOwners() const {
@@ -119,7 +121,8 @@ class Planner {
       if (signature.pinned) Claim(signature.group, signature.group);
     }
     absl::flat_hash_map<Specimen, size_t> usage_of_specimen;
-    for (const StoredIssue& issue : before_.issues) usage_of_specimen[issue.row.specimen] = usages();
+    for (const StoredIssue& issue : before_.issues)
+      usage_of_specimen[issue.row.specimen] = usages();
     for (size_t usage = 0; usage < usages(); ++usage) {
       if (!answers_as_.contains(Old(usage).issue)) Claim(Old(usage).issue, New(usage).group);
       oldest_of_group_.emplace(New(usage).group, usage);
@@ -139,7 +142,8 @@ class Planner {
   }
 
   IssueId AnswersAs(IssueId issue) const {
-    if (const auto found = answers_as_.find(issue); found != answers_as_.end()) return found->second;
+    if (const auto found = answers_as_.find(issue); found != answers_as_.end())
+      return found->second;
     const IssueId merged_into = old_issues_.at(issue)->merged_into;
     return merged_into == 0 ? issue : AnswersAs(merged_into);
   }
@@ -182,7 +186,8 @@ class Planner {
     }
     for (size_t index = 0; index < usages(); ++index) {
       const Usage& usage = before_.usages[index];
-      if (New(index).id != usage.signature_id) plan_.change.moves.emplace_back(usage, New(index).id);
+      if (New(index).id != usage.signature_id)
+        plan_.change.moves.emplace_back(usage, New(index).id);
       plan_.crashes += usage.crashes;
       if (New(index).hash != Old(index).hash) plan_.resigned += usage.crashes;
     }
@@ -231,7 +236,8 @@ class Planner {
       plan_.change.recount.insert(plan_.change.recount.end(), {from, to});
     }
     for (const auto& [pair, crashes] : held_) {
-      plan_.transfers.push_back({Transfer::kHeld, pair.first, pair.second, crashes, titles_[pair.second]});
+      plan_.transfers.push_back(
+          {Transfer::kHeld, pair.first, pair.second, crashes, titles_[pair.second]});
     }
   }
 

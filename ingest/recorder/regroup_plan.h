@@ -47,7 +47,7 @@ struct Transfer {
 
 struct RegroupPlan {
   GroupingChange change;
-  std::vector<Transfer> transfers;  
+  std::vector<Transfer> transfers;
   int64_t crashes = 0;
   int64_t resigned = 0;  // The crashes whose signature changes.
   int64_t issues_before = 0;

@@ -39,8 +39,9 @@ absl::StatusOr<Spool> Spool::Create(const std::string& folder) {
   std::error_code ignored;  // mkostemps reports it.
   std::filesystem::create_directories(folder, ignored);
   Spool spool;
-  spool.path_ = absl::StrCat(
-      folder, absl::FormatTime("/run-%Y%m%d-%H%M%S", absl::Now(), absl::UTCTimeZone()), "-XXXXXX", kSuffix);
+  spool.path_ =
+      absl::StrCat(folder, absl::FormatTime("/run-%Y%m%d-%H%M%S", absl::Now(), absl::UTCTimeZone()),
+                   "-XXXXXX", kSuffix);
   spool.file_ = Descriptor(mkostemps(spool.path_.data(), kSuffix.size(), O_CLOEXEC));
   if (!spool.file_.valid()) return ErrnoError(absl::StrCat("cannot write in ", folder));
   return spool;

@@ -1,43 +1,37 @@
 #include "tools/crashdb/database.h"
 
-#include <cstdlib>
-
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "support/environment.h"
 #include "tools/crashdb/output.h"
 
 namespace crashdb {
 namespace {
 
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 bool IsChosen(const Arguments& arguments) {
-  return arguments.Has("--db") || !Variable("CRASHDB_DB").empty();
+  return arguments.Has("--db") || !EnvironmentVariable("CRASHDB_DB").empty();
 }
 
 // Most CI systems set CI; Jenkins and Azure Pipelines have variables of their own.
 bool OnCiRunner() {
-  return (!Variable("CI").empty() && !absl::EqualsIgnoreCase(Variable("CI"), "false")) ||
-         !Variable("JENKINS_URL").empty() || !Variable("TF_BUILD").empty();
+  return (!EnvironmentVariable("CI").empty() &&
+          !absl::EqualsIgnoreCase(EnvironmentVariable("CI"), "false")) ||
+         !EnvironmentVariable("JENKINS_URL").empty() || !EnvironmentVariable("TF_BUILD").empty();
 }
 
 }  // namespace
 
 absl::StatusOr<std::string> DatabaseLocation(const Arguments& arguments) {
   if (IsChosen(arguments)) {
-    std::string location = arguments.Has("--db") ? arguments.Text("--db") : Variable("CRASHDB_DB");
+    std::string location =
+        arguments.Has("--db") ? arguments.Text("--db") : EnvironmentVariable("CRASHDB_DB");
     if (location.empty())
       return absl::InvalidArgumentError("--db is empty; give a URL or a folder");
     // The shell leaves the tilde of --db=~/crashes alone.
-    if (absl::StartsWith(location, "~/")) location.replace(0, 1, Variable("HOME"));
+    if (absl::StartsWith(location, "~/")) location.replace(0, 1, EnvironmentVariable("HOME"));
     return location;
   }
-  if (absl::StartsWith(Variable("XDG_DATA_HOME"), "/"))
-    return Variable("XDG_DATA_HOME") + "/crashdb";
-  if (!Variable("HOME").empty()) return Variable("HOME") + "/.local/share/crashdb";
+  if (const auto folder = UserFolder("XDG_DATA_HOME", ".local/share")) return *folder + "/db";
   return absl::InvalidArgumentError("HOME is not set; name the database with --db or CRASHDB_DB");
 }
 

@@ -19,15 +19,15 @@ std::vector<Option> RunOptions() {
   };
 }
 
-ResolveCommit CommitResolver(const std::optional<Repository>& repository) {
-  return [&repository](const std::string& revision) -> absl::StatusOr<std::string> {
+ResolveCommit CommitResolver(const Repository* repository) {
+  return [repository](const std::string& revision) -> absl::StatusOr<std::string> {
     const bool full_length = revision.size() == 40 || revision.size() == 64;
     if (full_length && std::ranges::all_of(revision, absl::ascii_isxdigit)) {
       return absl::AsciiStrToLower(revision);
     }
     if (repository) return repository->Resolve(revision);
-    return absl::NotFoundError(absl::StrCat(
-        "cannot resolve '", revision, "' without a checkout; give the full hash, or --repo"));
+    return absl::NotFoundError(absl::StrCat("cannot resolve '", revision,
+                                            "' without a checkout; give the full hash, or --repo"));
   };
 }
 

@@ -11,6 +11,7 @@
 #include "absl/time/clock.h"
 #include "ingest/recorder/spool.h"
 #include "signature/redact.h"
+#include "support/environment.h"
 #include "support/pass_through.h"
 #include "support/text.h"
 #include "support/timestamp.h"
@@ -25,7 +26,8 @@ namespace {
 constexpr absl::Duration kIngestTime = absl::Seconds(30);
 constexpr uint64_t kSlowestBytesPerSecond = 20 << 20;
 constexpr size_t kMaxJobSize = 500;
-constexpr int kCrashSignals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGKILL};
+constexpr int kCrashSignals[] = {SIGSEGV, SIGBUS,  SIGABRT, SIGILL,
+                                 SIGFPE,  SIGTRAP, SIGSYS,  SIGKILL};
 
 std::string CommandLine(const Arguments& arguments) {
   return Shortened(Redact(ShellJoin(arguments.child())), kMaxJobSize);
@@ -39,8 +41,8 @@ std::string CurrentBranch(const Repository& repository) {
 
 // The flags for ingest that are known before the command runs, which may move HEAD.
 absl::StatusOr<std::vector<std::string>> IngestFlags(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const std::optional<Repository> repository, OpenRepository(arguments));
-  ASSIGN_OR_RETURN(Given given, GivenByFlags(arguments, CommitResolver(repository)));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Repository> repository, OpenRepository(arguments));
+  ASSIGN_OR_RETURN(Given given, GivenByFlags(arguments, CommitResolver(repository.get())));
   if (repository && given.commit.empty()) {
     given.commit = repository->Resolve("HEAD").value_or("");
     if (given.branch.empty()) given.branch = CurrentBranch(*repository);
@@ -68,12 +70,13 @@ absl::StatusOr<std::vector<std::string>> IngestFlags(const Arguments& arguments)
 // With no shell in between, nothing else would say that the command died.
 std::string DeathNotice(const Arguments& arguments, const PassedThrough& passed) {
   if (passed.interrupted || std::ranges::count(kCrashSignals, passed.result.signal) == 0) return "";
-  return absl::StrCat("crashdb: line 1: ", passed.pid, " ", strsignal(passed.result.signal), "      ",
-                      CommandLine(arguments), "\n");
+  return absl::StrCat("crashdb: line 1: ", passed.pid, " ", strsignal(passed.result.signal),
+                      "      ", CommandLine(arguments), "\n");
 }
 
-absl::Status IngestInTime(const Arguments& arguments, std::vector<std::string> argv, uint64_t size) {
-  argv[0] = OwnProgram();
+absl::Status IngestInTime(const Arguments& arguments, std::vector<std::string> argv,
+                          uint64_t size) {
+  argv[0] = "/proc/self/exe";
   if (arguments.Has("--json")) argv.emplace_back("--json");
   ProcessOptions options = {.argv = std::move(argv),
                             .merge_stderr = true,
@@ -103,7 +106,8 @@ void IngestOrKeep(const Arguments& arguments, const Spool& spool, std::vector<st
 
 absl::StatusOr<Exit> RunCommand(const Arguments& arguments) {
   ASSIGN_OR_RETURN(std::vector<std::string> flags, IngestFlags(arguments));
-  absl::StatusOr<Spool> spool = Spool::Create(UserFolder("XDG_STATE_HOME", ".local/state") + "/logs");
+  absl::StatusOr<Spool> spool =
+      Spool::Create(UserFolder("XDG_STATE_HOME", ".local/state").value_or(TemporaryFolder()));
   if (!spool.ok()) spool = Spool::Create(TemporaryFolder());
   const auto record = [&](absl::string_view output) {
     if (spool.ok()) spool->Append(output);
@@ -132,8 +136,9 @@ const Registration kRun({
     .name = "run",
     .section = Section::kLogs,
     .summary = "Run a command, and ingest its output at the checkout's HEAD",
-    .details = "Output, signals and the exit status pass through. The job is the command line unless\n"
-               "--job names it. If the database cannot be reached, the log is kept for later.",
+    .details =
+        "Output, signals and the exit status pass through. The job is the command line unless\n"
+        "--job names it. If the database cannot be reached, the log is kept for later.",
     .example = "crashdb run --job linux -- ctest --output-on-failure",
     .options = RunOptions(),
     .takes_child = true,

@@ -1,11 +1,10 @@
 // The commands that change the grouping: regroup, merge and split.
-#include "ingest/recorder/regroup.h"
-
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "bisect/history/issue_reference.h"
+#include "ingest/recorder/regroup.h"
 #include "schema/corrections.h"
 #include "support/file.h"
 #include "tools/crashdb/database.h"
@@ -50,8 +49,9 @@ void PrintPlan(const RegroupPlan& plan, bool dry_run) {
   }
   if (!plan.transfers.empty()) Print(table.Text());
   if (held) {
-    Print("Issues that were merged or split by hand stay apart even when they are signed alike.\n"
-          "New crashes go to the second of the two; crashdb merge joins them.\n");
+    Print(
+        "Issues that were merged or split by hand stay apart even when they are signed alike.\n"
+        "New crashes go to the second of the two; crashdb merge joins them.\n");
   }
   Print(absl::StrCat(Grouped(plan.resigned), " of ", Counted(plan.crashes, "crash"),
                      dry_run ? " would get" : " got", " another signature: ",
@@ -87,8 +87,9 @@ absl::StatusOr<Exit> RunMerge(const Arguments& arguments) {
   if (arguments.Has("--json")) {
     PrintJson({{"issue", keep}, {"title", title}, {"merged", merged}});
   } else {
-    const std::string what = merged.empty() ? "Already part of"
-                                            : absl::StrCat("Merged ", absl::StrJoin(merged, ", "), " into");
+    const std::string what = merged.empty()
+                                 ? "Already part of"
+                                 : absl::StrCat("Merged ", absl::StrJoin(merged, ", "), " into");
     Print(absl::StrCat(what, " issue ", keep, ": ", Printable(title), "\n"));
   }
   return Exit::kDone;
@@ -97,7 +98,8 @@ absl::StatusOr<Exit> RunMerge(const Arguments& arguments) {
 absl::StatusOr<Exit> RunSplit(const Arguments& arguments) {
   ASSIGN_OR_RETURN(Database db, OpenDatabase(arguments, Access::kWrite));
   ASSIGN_OR_RETURN(const IssueId from, FindIssue(db.connection(), arguments.Text("ISSUE")));
-  ASSIGN_OR_RETURN(const IssueId issue, SplitIssue(db.connection(), from, arguments.List("SIGNATURE")));
+  ASSIGN_OR_RETURN(const IssueId issue,
+                   SplitIssue(db.connection(), from, arguments.List("SIGNATURE")));
   ASSIGN_OR_RETURN(const std::string title, LoadTitle(db.connection(), issue));
   if (arguments.Has("--json")) {
     PrintJson({{"issue", issue}, {"title", title}, {"split_from", from}});
@@ -125,7 +127,10 @@ const Registration kMerge({
     .details = "KEEP keeps its title and status. The other ids go on answering, as KEEP.",
     .example = "crashdb merge 12 31 40",
     .options = {{.name = "KEEP", .help = "The issue that stays", .required = true},
-                {.name = "OTHER", .help = "An issue to merge into it", .required = true, .repeated = true}},
+                {.name = "OTHER",
+                 .help = "An issue to merge into it",
+                 .required = true,
+                 .repeated = true}},
     .run = RunMerge,
 });
 

@@ -1,5 +1,3 @@
-#include "ingest/recorder/ingest.h"
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -9,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "bisect/history/regressions.h"
+#include "ingest/recorder/ingest.h"
 #include "schema/signatures.h"
 #include "tools/crashdb/checkout.h"
 #include "tools/crashdb/database.h"
@@ -104,21 +103,24 @@ absl::StatusOr<Summary> IngestAndPlace(const Arguments& arguments, Database& dat
     ASSIGN_OR_RETURN(summary.unplaced_runs, CountUnplacedRuns(db, summary.ingested.recorded.runs));
     if (summary.unplaced_runs > 0) {
       RETURN_IF_ERROR(SyncWithCheckout(arguments, db));
-      ASSIGN_OR_RETURN(summary.unplaced_runs, CountUnplacedRuns(db, summary.ingested.recorded.runs));
+      ASSIGN_OR_RETURN(summary.unplaced_runs,
+                       CountUnplacedRuns(db, summary.ingested.recorded.runs));
     }
     return FindRegressed(db, regressed_before, summary);
   }));
   return summary;
 }
 
-absl::Status PrintIssues(Connection& db, absl::string_view noun, const std::vector<IssueId>& issues) {
+absl::Status PrintIssues(Connection& db, absl::string_view noun,
+                         const std::vector<IssueId>& issues) {
   if (issues.empty()) return absl::OkStatus();
   Table table({{"", Table::kNumber}, {"", Table::kElastic}}, /*indent=*/2);
   for (const IssueId issue : absl::MakeSpan(issues).subspan(0, kMaxListedIssues)) {
     ASSIGN_OR_RETURN(const std::string title, LoadTitle(db, issue));
     table.Add({{absl::StrCat(issue)}, {title}});
   }
-  Print(absl::StrCat(Styled(Counted(std::ssize(issues), noun) + ":", Style::kBold), "\n", table.Text()));
+  Print(absl::StrCat(Styled(Counted(std::ssize(issues), noun) + ":", Style::kBold), "\n",
+                     table.Text()));
   if (issues.size() > kMaxListedIssues) {
     Print(absl::StrCat("  and ", Grouped(std::ssize(issues) - kMaxListedIssues),
                        " more; see crashdb issues\n"));
@@ -128,8 +130,8 @@ absl::Status PrintIssues(Connection& db, absl::string_view noun, const std::vect
 
 absl::Status PrintText(Connection& db, const Summary& summary) {
   const Recorded& recorded = summary.ingested.recorded;
-  std::string line =
-      absl::StrCat("Stored ", Counted(recorded.logs, "log"), " with ", Counted(recorded.crashes, "crash"));
+  std::string line = absl::StrCat("Stored ", Counted(recorded.logs, "log"), " with ",
+                                  Counted(recorded.crashes, "crash"));
   const auto add = [&](int64_t count, absl::string_view what) {
     if (count > 0) absl::StrAppend(&line, "; ", Grouped(count), what);
   };
@@ -147,7 +149,8 @@ absl::Status PrintText(Connection& db, const Summary& summary) {
   };
   gap(recorded.without_commit, "log", "with no commit; --commit gives one");
   gap(recorded.without_outcome, "log", "with no crash and no clear ending; --outcome gives one");
-  gap(summary.unplaced_runs, "run", "on commits whose history is not stored, until an ingest in a full checkout");
+  gap(summary.unplaced_runs, "run",
+      "on commits whose history is not stored, until an ingest in a full checkout");
   if (!gaps.empty()) Print("No evidence for first-seen:\n" + gaps);
   return absl::OkStatus();
 }
@@ -168,8 +171,8 @@ void PrintAsJson(const Summary& summary) {
 
 absl::StatusOr<Exit> RunIngest(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Gate gate, ParseGate(arguments));
-  ASSIGN_OR_RETURN(const std::optional<Repository> repository, OpenRepository(arguments));
-  const ResolveCommit resolve = CommitResolver(repository);
+  ASSIGN_OR_RETURN(const std::unique_ptr<Repository> repository, OpenRepository(arguments));
+  const ResolveCommit resolve = CommitResolver(repository.get());
   ASSIGN_OR_RETURN(const Manifest manifest, GatherInputs(arguments, resolve));
   for (const std::string& error : manifest.errors) Warn(error);
 
@@ -214,9 +217,10 @@ const Registration kIngest({
     .name = "ingest",
     .section = Section::kLogs,
     .summary = "Store runs and their crashes, and file each crash under an issue",
-    .details = "What the flags do not give is read from each log, never from the environment or "
-               "HEAD.\nIngest passing runs too: they tell first-seen where a crash was absent.\n"
-               "Ingesting a log again changes nothing, and a log that has grown replaces its start.",
+    .details =
+        "What the flags do not give is read from each log, never from the environment or "
+        "HEAD.\nIngest passing runs too: they tell first-seen where a crash was absent.\n"
+        "Ingesting a log again changes nothing, and a log that has grown replaces its start.",
     .example = "crashdb ingest logs_4711.zip --run 4711\n"
                "crashdb ingest test.log --commit HEAD --job linux --fail-on new,regressed",
     .options = IngestFlags(),

@@ -34,8 +34,8 @@ std::string DescribeContents(const Contents& contents) {
                         LatestSchemaVersion());
   }
   return absl::StrCat(Counted(contents.issues, "issue"), ", ", Counted(contents.crashes, "crash"),
-                      ", ", Counted(contents.logs, "log"), ", ", Counted(contents.runs, "run"), ", ",
-                      Counted(contents.commits, "commit"));
+                      ", ", Counted(contents.logs, "log"), ", ", Counted(contents.runs, "run"),
+                      ", ", Counted(contents.commits, "commit"));
 }
 
 absl::StatusOr<Exit> RunStatus(const Arguments& arguments) {
@@ -45,10 +45,11 @@ absl::StatusOr<Exit> RunStatus(const Arguments& arguments) {
     const bool exists = HasDatabase(arguments);
     ASSIGN_OR_RETURN(const bool running, exists ? IsRunning(location) : false);
     if (!running) {
-      return Answer(arguments,
-                    {{"location", location}, {"embedded", true}, {"exists", exists}, {"running", false}},
-                    absl::StrCat("Database  ", location, "\nServer    embedded, ",
-                                 exists ? "stopped until it is next needed" : "not made yet"));
+      return Answer(
+          arguments,
+          {{"location", location}, {"embedded", true}, {"exists", exists}, {"running", false}},
+          absl::StrCat("Database  ", location, "\nServer    embedded, ",
+                       exists ? "stopped until it is next needed" : "not made yet"));
     }
   }
   ASSIGN_OR_RETURN(Database db, OpenDatabase(arguments, Access::kRaw));
@@ -66,10 +67,10 @@ absl::StatusOr<Exit> RunStatus(const Arguments& arguments) {
                  {"logs", contents.logs},
                  {"runs", contents.runs},
                  {"commits", contents.commits}},
-                absl::StrCat("Database  ", db.name(), "\nServer    ", embedded ? "embedded" : "shared",
-                             ", running, PostgreSQL ", contents.server_version, "\nHolds     ",
-                             DescribeContents(contents), "\nSize      ",
-                             Grouped(contents.bytes / 1'000'000), " MB"));
+                absl::StrCat("Database  ", db.name(), "\nServer    ",
+                             embedded ? "embedded" : "shared", ", running, PostgreSQL ",
+                             contents.server_version, "\nHolds     ", DescribeContents(contents),
+                             "\nSize      ", Grouped(contents.bytes / 1'000'000), " MB"));
 }
 
 absl::StatusOr<Exit> RunStop(const Arguments& arguments) {
@@ -103,9 +104,10 @@ absl::StatusOr<Exit> RunRestore(const Arguments& arguments) {
   ASSIGN_OR_RETURN(Database db, OpenDatabase(arguments, Access::kRaw));
   RETURN_IF_ERROR(Restore(db, arguments.Text("FILE")));
   ASSIGN_OR_RETURN(const Contents contents, CountContents(db.connection()));
-  return Answer(arguments,
-                {{"location", db.name()}, {"issues", contents.issues}, {"crashes", contents.crashes}},
-                absl::StrCat("Restored ", DescribeContents(contents), " to ", db.name()));
+  return Answer(
+      arguments,
+      {{"location", db.name()}, {"issues", contents.issues}, {"crashes", contents.crashes}},
+      absl::StrCat("Restored ", DescribeContents(contents), " to ", db.name()));
 }
 
 absl::StatusOr<Exit> RunPrune(const Arguments& arguments) {
@@ -114,7 +116,9 @@ absl::StatusOr<Exit> RunPrune(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Pruned pruned, Prune(db.connection(), *before));
   return Answer(
       arguments,
-      {{"before", FormatTimestamp(*before)}, {"crashes", pruned.crashes}, {"traces", pruned.traces}},
+      {{"before", FormatTimestamp(*before)},
+       {"crashes", pruned.crashes},
+       {"traces", pruned.traces}},
       absl::StrCat("Deleted ", Counted(pruned.crashes, "occurrence"), " and ",
                    Counted(pruned.traces, "stack"), " from before ", FormatTimestamp(*before)));
 }
