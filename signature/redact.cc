@@ -1,5 +1,7 @@
 #include "signature/redact.h"
 
+#include "absl/container/flat_hash_set.h"
+#include "support/hash.h"
 #include "support/pattern.h"
 #include "support/text.h"
 
@@ -43,6 +45,18 @@ std::string Redact(absl::string_view text) {
   if (!hint.FoundIn(clean)) return clean;
   for (const Secret& secret : secrets) secret.pattern.ReplaceAll(clean, secret.replacement);
   return clean;
+}
+
+void RedactName(std::string& name) {
+  constexpr size_t kRemembered = 1 << 16;
+  thread_local absl::flat_hash_set<uint64_t> clean;
+  if (name.empty()) return;
+  const uint64_t hash = Hash64Of(name);
+  if (clean.contains(hash)) return;
+  std::string redacted = Redact(name);
+  if (clean.size() == kRemembered) clean.clear();
+  if (redacted == name) clean.insert(hash);
+  name = std::move(redacted);
 }
 
 }  // namespace crashdb

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "signature/rule_set.h"
+#include "support/file.h"
 #include "support/hash.h"
 #include "support/sieve.h"
 
@@ -192,6 +193,11 @@ absl::StatusOr<Rules> Rules::Parse(absl::string_view project_toml, absl::string_
     }
   }
   return Rules(std::move(set));
+}
+
+absl::StatusOr<Rules> Rules::Load(const std::string& path) {
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+  return Parse(text, path);
 }
 
 absl::string_view Rules::BuiltInText() { return kBuiltIn; }

@@ -18,6 +18,7 @@ class Rules {
 
   // The built-in rules extended by a project's TOML. An error starts with "`name`:LINE: ".
   static absl::StatusOr<Rules> Parse(absl::string_view project_toml, absl::string_view name);
+  static absl::StatusOr<Rules> Load(const std::string& path);
 
   static absl::string_view BuiltInText();
   const std::string& ProjectText() const;

@@ -29,6 +29,8 @@ class Sieve {
   // Appends every occurrence in `text`, ordered by place and then by index.
   void Find(absl::string_view text, std::vector<Hit>& hits) const;
 
+  size_t length(int literal) const { return literals_[literal].size(); }
+
  private:
   struct Gram {
     uint32_t bytes;
