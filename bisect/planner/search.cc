@@ -1,0 +1,237 @@
+#include "bisect/planner/search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "bisect/planner/schedule.h"
+
+namespace crashdb {
+namespace {
+
+constexpr int kUndecidedRunsToGiveUp = 4;
+
+// Passes at the failing end that mean "does not reproduce". The first number misses a rate of 3%
+// once in a hundred times. Slow runs stop at the second, which does as well for a rate of 9%.
+constexpr int kPassesToGiveUp = 150;
+constexpr int kSlowPassesToGiveUp = 50;
+constexpr double kSlowSeconds = 3600;
+
+// Lower than the confidence in a culprit: the passing end has crashed, so this blames nobody.
+constexpr double kSureOfNoChange = 0.97;
+// Past this, probes tell too little to be ranked by it, and go to what the result still lacks.
+constexpr double kNearlySure = 0.95;
+
+double Median(const std::vector<double>& ascending) {
+  return ascending.empty() ? 0 : ascending[(ascending.size() - 1) / 2];
+}
+
+}  // namespace
+
+Search::Search(const Problem& problem, const SearchLimits& limits, const CommitMask& excluded)
+    : problem_(problem), limits_(limits), posterior_(problem), trials_(problem.graph.size()) {
+  // Builds that run side by side have to stay inside their trees in any case.
+  if (limits.jobs > 1) spares_ = Spares::kProven;
+  for (size_t commit = 0; commit < excluded.size(); ++commit) {
+    if (excluded[commit] != 0) trials_[commit] = Trial::kUntestable;
+  }
+  testability_ = EstimateTestability(problem_.graph, trials_, posterior_);
+}
+
+void Search::Record(const Observation& observation) {
+  if (observation.build_seconds) {
+    const double seconds = *observation.build_seconds;
+    build_seconds_.insert(std::ranges::lower_bound(build_seconds_, seconds), seconds);
+  }
+  if (observation.run_seconds) {
+    ++runs_;
+    run_seconds_ += *observation.run_seconds;
+  }
+  const CommitIndex commit = observation.commit;
+  if (IsUntestable(commit)) return;
+  if (observation.verdict == RunVerdict::kUntestable ||
+      observation.verdict == RunVerdict::kNoEvidence) {
+    const int patience = problem_.deterministic ? 1 : kUndecidedRunsToGiveUp;
+    if (observation.verdict == RunVerdict::kUntestable ||
+        ++tallies_[commit].undecided >= patience) {
+      SetTrial(commit, Trial::kUntestable);
+    }
+    return;
+  }
+  const bool crashed = observation.verdict == RunVerdict::kCrash;
+  if (observation.used_spare && spares_ == Spares::kUnproven) {
+    if (!crashed) {
+      unproven_passes_.push_back(commit);
+      if (std::ssize(unproven_passes_) >= 20 + (5 * TallyAt(commit).runs()))
+        spares_ = Spares::kFailed;
+      return;
+    }
+    spares_ = Spares::kProven;
+    for (const CommitIndex passed : unproven_passes_) AddEvidence(passed, false);
+  }
+  AddEvidence(commit, crashed);
+}
+
+void Search::AddEvidence(CommitIndex commit, bool crashed) {
+  Tally& tally = tallies_[commit];
+  ++(crashed ? tally.crashes : tally.passes);
+  tally.undecided = 0;
+  posterior_.Add(commit, crashed);
+  if (trials_[commit] == Trial::kUntried) SetTrial(commit, Trial::kTestable);
+}
+
+void Search::SetTrial(CommitIndex commit, Trial trial) {
+  trials_[commit] = trial;
+  testability_ = EstimateTestability(problem_.graph, trials_, posterior_);
+}
+
+Tally Search::TallyAt(CommitIndex commit) const {
+  const auto found = tallies_.find(commit);
+  return found == tallies_.end() ? Tally() : found->second;
+}
+
+Step Search::Next(const Holdings& holdings) const {
+  const Holdings trusted = Trusted(holdings);
+  const double run = std::max(run_seconds_ / std::max(runs_, 1), 1e-6);
+  Scheduler scheduler{.problem = problem_,
+                      .posterior = posterior_,
+                      .testability = testability_,
+                      .holdings = trusted,
+                      .build = std::max(Median(build_seconds_) / run, 1e-3),
+                      .spares = problem_.deterministic || spares_failed() ? 0 : limits_.spares};
+  std::optional<Step> step = TestEnds(scheduler);
+  if (!step) {
+    step = Narrow(scheduler);
+    const std::optional<CommitIndex> spare = SpareToProve(holdings);
+    if (spare && !step->conclusion) step->probes = {{.commit = *spare}};
+  }
+  if (step->conclusion) return *step;
+  if (runs_ >= limits_.max_runs) return {.conclusion = BestSoFar(Conclusion::kOutOfRuns)};
+  if (step->probes.empty()) return {.conclusion = BestSoFar(Conclusion::kRange)};
+  step->probes.resize(std::min<size_t>(step->probes.size(), limits_.max_runs - runs_));
+  return *step;
+}
+
+Holdings Search::Trusted(const Holdings& holdings) const {
+  if (spares_ == Spares::kProven || holdings[0].empty()) return holdings;
+  return {{holdings[0].front()}};
+}
+
+std::optional<CommitIndex> Search::SpareToProve(const Holdings& holdings) const {
+  if (spares_ != Spares::kUnproven || holdings[0].empty()) return {};
+  const Tally newest = TallyAt(holdings[0].front());
+  if (newest.passes == 0) return {};
+  for (size_t i = 1; i < holdings[0].size(); ++i) {
+    const CommitIndex spare = holdings[0][i];
+    if (TallyAt(spare).crashes > 0 && !IsUntestable(spare)) return spare;
+  }
+  return {};
+}
+
+std::optional<Step> Search::TestEnds(const Scheduler& scheduler) const {
+  std::vector<CommitIndex> ends;
+  const Tally failing = TallyAt(problem_.failing_end());
+  if (failing.crashes == 0) {
+    const int slow = run_seconds_ > kSlowSeconds ? kSlowPassesToGiveUp : kPassesToGiveUp;
+    if (IsUntestable(problem_.failing_end()) || runs_ >= limits_.max_runs ||
+        failing.passes >= (problem_.deterministic ? 1 : slow)) {
+      return Step{.conclusion = Conclusion{.status = Conclusion::kNotReproduced}};
+    }
+    ends.push_back(problem_.failing_end());
+  }
+  if (trials_[problem_.passing_end()] == Trial::kUntried) ends.push_back(problem_.passing_end());
+  if (ends.empty()) return std::nullopt;
+  return Step{.probes = scheduler.Assign(ends)};
+}
+
+Step Search::Narrow(const Scheduler& scheduler) const {
+  const int cell = posterior_.LeadingCell();
+  const JointPosterior::Cell& leading = posterior_.cells()[cell];
+  if (leading.size == 1 && leading.likeliest == problem_.start) {
+    if (leading.probability < kSureOfNoChange) return {.probes = scheduler.Explore(false)};
+    return {.conclusion = Conclusion{Conclusion::kNoChange, {}, leading.probability}};
+  }
+
+  const CommitIndex leader = posterior_.LeadingCommit();
+  std::vector<CommitIndex> witnesses = MissingWitnesses(leader);
+  if (leading.probability > 0.5 && IsSettled(cell)) {
+    if (posterior_.DoubtAbout(cell).odds > 1 - limits_.confidence) {
+      std::vector<Probe> probes = scheduler.Confirm(cell);
+      return {.probes = probes.empty() ? scheduler.Explore(true) : probes};
+    }
+    if (leading.size > 1 || witnesses.empty()) return {.conclusion = Conclude(cell)};
+    return {.probes = scheduler.Assign(witnesses)};
+  }
+  std::erase_if(witnesses, [&](CommitIndex commit) { return trials_[commit] != Trial::kUntried; });
+  if (posterior_.Probability(leader) > kNearlySure && !witnesses.empty()) {
+    return {.probes = scheduler.Assign(witnesses)};
+  }
+  // Once the cell is beyond doubt, only a commit inside it can tell more.
+  const bool beyond_doubt = posterior_.DoubtAbout(cell).odds < (1 - limits_.confidence) / 10;
+  return {.probes = scheduler.Explore(problem_.deterministic || beyond_doubt)};
+}
+
+// Whether no probe can divide the cell any further.
+bool Search::IsSettled(int cell) const {
+  return std::ranges::none_of(posterior_.Members(cell), [&](CommitIndex commit) {
+    return trials_[commit] == Trial::kUntried && testability_[commit] > 0;
+  });
+}
+
+// A result rests on runs, never on the prior alone: the change must have been seen at the culprit,
+// and its absence at each parent. One crash could be an older, rarer form of the same failure.
+std::vector<CommitIndex> Search::MissingWitnesses(CommitIndex culprit) const {
+  std::vector<CommitIndex> missing;
+  const auto need = [&](CommitIndex commit, bool crash) {
+    const Tally tally = TallyAt(commit);
+    const bool seen = crash ? tally.crashes >= (problem_.deterministic ? 1 : 2) : tally.passes > 0;
+    if (!seen && testability_[commit] > 0) missing.push_back(commit);
+  };
+  need(culprit, !problem_.fix);
+  for (const CommitIndex parent : problem_.graph.Parents(culprit)) need(parent, problem_.fix);
+  return missing;
+}
+
+Conclusion Search::Conclude(int cell) const {
+  Conclusion conclusion{.status = Conclusion::kRange,
+                        .candidates = posterior_.Members(cell),
+                        .confidence = 1 / (1 + posterior_.DoubtAbout(cell).odds)};
+  const CommitIndex first = conclusion.candidates.front();
+  if (conclusion.candidates.size() == 1 && TallyAt(first).runs() > 0) {
+    conclusion.status = problem_.prior[first] == 0 ? Conclusion::kOlderBug : Conclusion::kFound;
+  }
+  return conclusion;
+}
+
+// The fewest commits that together reach the confidence.
+Conclusion Search::BestSoFar(Conclusion::Status status) const {
+  std::vector<CommitIndex> commits(problem_.graph.size());
+  std::iota(commits.begin(), commits.end(), 0);
+  std::ranges::stable_sort(commits, std::greater(),
+                           [&](CommitIndex commit) { return posterior_.Probability(commit); });
+  Conclusion conclusion{.status = status};
+  for (const CommitIndex commit : commits) {
+    if (conclusion.confidence >= limits_.confidence) break;
+    conclusion.candidates.push_back(commit);
+    conclusion.confidence += posterior_.Probability(commit);
+  }
+  std::ranges::sort(conclusion.candidates);
+  return conclusion;
+}
+
+double Search::SecondsLeft() const {
+  double bits = 0;
+  for (CommitIndex commit = 0; commit < problem_.graph.size(); ++commit) {
+    const double probability = posterior_.Probability(commit);
+    if (probability > 1e-12) bits -= probability * std::log2(probability);
+  }
+  const int cell = posterior_.LeadingCell();
+  const double rate = posterior_.MeanRates(cell).high;
+  const double rounds = bits / std::log2(limits_.jobs + 1);
+  // In simulation, a halving takes about 3/rate - 2 runs, and the proof at the end as much as
+  // three.
+  const double runs = (rounds + (problem_.deterministic ? 0 : 3)) * ((3 / rate) - 2);
+  return (rounds * Median(build_seconds_)) + (runs * run_seconds_ / std::max(runs_, 1));
+}
+
+}  // namespace crashdb

@@ -1,0 +1,162 @@
+#include <gtest/gtest.h>
+
+#include <numeric>
+
+#include "tests/common/simulated_bisection.h"
+
+namespace crashdb {
+namespace {
+
+using Commits = std::vector<CommitIndex>;
+
+class SearchTest : public testing::Test {
+ protected:
+  struct Totals {
+    int right = 0;
+    int runs = 0;
+    int builds = 0;
+    int build_rounds = 0;
+  };
+
+  Simulated Run(const Problem& problem, const World& world) {
+    return Simulate(problem, world, limits_, random_);
+  }
+
+  // Plants 40 culprits in turn, each in a copy of `model`.
+  Totals Hunt(const Problem& problem, const World& model) {
+    Totals totals;
+    for (int trial = 0; trial < kTrials; ++trial) {
+      const auto culprit = static_cast<CommitIndex>(1 + (random_() % problem.tip()));
+      World world = model;
+      world.has_bug = WorldWithCulprit(problem, culprit, model.rate).has_bug;
+      const Simulated result = Run(problem, world);
+      totals.right += result.conclusion.status == Conclusion::kFound &&
+                      result.conclusion.candidates == Commits{culprit};
+      totals.runs += result.runs;
+      totals.builds += result.builds;
+      totals.build_rounds += result.build_rounds;
+    }
+    return totals;
+  }
+
+  static constexpr int kTrials = 40;
+  std::mt19937 random_{7};
+  SearchLimits limits_;
+  Problem line_ = LinearProblem(256);
+};
+
+TEST_F(SearchTest, FindsEveryCulpritOfAHistoryWithMerges) {
+  Problem problem = MergedProblem(60, random_);
+  for (const int mode : {0, 1, 2, 3, 4, 5, 6, 7}) {
+    problem.fix = (mode & 1) != 0;
+    problem.deterministic = (mode & 2) != 0;
+    limits_.jobs = (mode & 4) != 0 ? 3 : 1;
+    for (CommitIndex culprit = 1; culprit <= problem.tip(); ++culprit) {
+      const Conclusion conclusion = Run(problem, WorldWithCulprit(problem, culprit, 1)).conclusion;
+      EXPECT_EQ(conclusion.status, Conclusion::kFound) << mode << " " << culprit;
+      EXPECT_EQ(conclusion.candidates, Commits{culprit}) << mode;
+      EXPECT_GE(conclusion.confidence, 0.99);
+    }
+  }
+}
+
+TEST_F(SearchTest, BelievingEveryRunIsPlainHalving) {
+  line_.deterministic = true;
+  const Totals totals = Hunt(line_, {});
+  EXPECT_EQ(totals.right, kTrials);
+  EXPECT_EQ(totals.runs, totals.builds);
+  EXPECT_LE(totals.runs, kTrials * 10.3);
+}
+
+TEST_F(SearchTest, AFlakyCrashCostsRunsAndFewBuilds) {
+  for (const bool fix : {false, true}) {
+    line_.fix = fix;
+    const Totals totals = Hunt(line_, {.rate = 0.3});
+    EXPECT_GE(totals.right, kTrials - 1);
+    EXPECT_LE(totals.builds, kTrials * 12);
+    EXPECT_LE(totals.runs, kTrials * 130);
+  }
+}
+
+TEST_F(SearchTest, FindsWhereACrashBecameMoreFrequent) {
+  EXPECT_GE(Hunt(line_, {.rate = 0.8, .rate_without_bug = 0.15}).right, kTrials - 3);
+}
+
+TEST_F(SearchTest, ABuildThatInstallsElsewhereDoesNotMislead) {
+  EXPECT_EQ(Hunt(line_, {.shared_install = true}).right, kTrials);
+  EXPECT_GE(Hunt(line_, {.rate = 0.5, .shared_install = true}).right, kTrials - 1);
+}
+
+TEST_F(SearchTest, MoreJobsNeedFewerRounds) {
+  limits_.jobs = 4;
+  const Totals totals = Hunt(line_, {});
+  EXPECT_EQ(totals.right, kTrials);
+  EXPECT_LE(totals.build_rounds, kTrials * 5.3);
+}
+
+TEST_F(SearchTest, AMisleadingPriorCostsOnlyTime) {
+  for (double& weight : line_.prior) weight *= 0.01;
+  line_.prior[100] += 0.99;
+  EXPECT_GE(Hunt(line_, {.rate = 0.5}).right, kTrials - 1);
+  EXPECT_EQ(Run(line_, WorldWithCulprit(line_, 100, 1)).builds, 4);
+}
+
+TEST_F(SearchTest, EqualEndsAreSaidSoonAndBlameNobody) {
+  const Simulated always = Run(line_, WorldWithCulprit(line_, 0, 1));
+  EXPECT_EQ(always.conclusion.status, Conclusion::kNoChange);
+  EXPECT_LE(always.runs, 8);
+  int runs = 0;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const Simulated flaky = Run(line_, WorldWithCulprit(line_, 0, 0.5));
+    EXPECT_EQ(flaky.conclusion.status, Conclusion::kNoChange);
+    runs += flaky.runs;
+  }
+  EXPECT_LE(runs, kTrials * 40);
+  line_.fix = true;
+  EXPECT_EQ(Run(line_, {.rate_without_bug = 1}).conclusion.status, Conclusion::kNoChange);
+}
+
+TEST_F(SearchTest, NoCrashIsNotReproduced) {
+  const Simulated result = Run(line_, {});
+  EXPECT_EQ(result.conclusion.status, Conclusion::kNotReproduced);
+  EXPECT_EQ(result.builds, 1);
+}
+
+TEST_F(SearchTest, AHiddenCulpritGivesTheStretchAndTheCommitAfterIt) {
+  for (const int length : {1, 10, 150}) {
+    World world = WorldWithCulprit(line_, 60 + (length / 2), 1);
+    world.unbuildable.resize(line_.graph.size());
+    std::fill_n(world.unbuildable.begin() + 60, length, 1);
+    const Simulated result = Run(line_, world);
+    Commits expected(length + 1);
+    std::iota(expected.begin(), expected.end(), 60);
+    EXPECT_EQ(result.conclusion.status, Conclusion::kRange);
+    EXPECT_EQ(result.conclusion.candidates, expected);
+    EXPECT_LE(result.builds, 35);
+  }
+}
+
+TEST_F(SearchTest, ScatteredUntestableCommitsNeverLoseTheCulprit) {
+  const Problem problem = MergedProblem(200, random_);
+  for (int trial = 0; trial < 100; ++trial) {
+    const auto culprit = static_cast<CommitIndex>(1 + (random_() % problem.tip()));
+    World world = WorldWithCulprit(problem, culprit, 1);
+    for (CommitIndex commit = 0; commit <= problem.tip(); ++commit) {
+      world.unbuildable.push_back(commit < problem.tip() && random_() % 4 == 0);
+    }
+    const Conclusion conclusion = Run(problem, world).conclusion;
+    EXPECT_NE(conclusion.status, Conclusion::kOutOfRuns) << trial;
+    EXPECT_EQ(std::ranges::count(conclusion.candidates, culprit), 1) << trial;
+  }
+}
+
+TEST_F(SearchTest, ASpentBudgetNamesNoCulprit) {
+  limits_.max_runs = 9;
+  const Simulated result = Run(line_, WorldWithCulprit(line_, 77, 1));
+  EXPECT_EQ(result.runs, 9);
+  EXPECT_EQ(result.conclusion.status, Conclusion::kOutOfRuns);
+  EXPECT_EQ(std::ranges::count(result.conclusion.candidates, 77), 1);
+}
+
+}  // namespace
+}  // namespace crashdb
