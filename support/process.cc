@@ -100,7 +100,9 @@ absl::StatusOr<pid_t> StartKeeper(const ProcessOptions& options, Channels& chann
 class Watcher {
  public:
   Watcher(const ProcessOptions& options, Channels& channels)
-      : options_(options), channels_(channels), deadline_(absl::Now() + options.timeout) {}
+      : options_(options), channels_(channels) {
+    if (!options.timeout_starts_with_stdout) StartClock();
+  }
 
   absl::StatusOr<ProcessResult> Watch() {
     while (channels_.socket.ours.valid()) {
@@ -123,6 +125,8 @@ class Watcher {
   }
 
  private:
+  void StartClock() { deadline_ = std::min(deadline_, absl::Now() + options_.timeout); }
+
   Descriptor& Pipe(OutputStream stream) {
     return (stream == OutputStream::kStdout ? channels_.out : channels_.err).ours;
   }
@@ -131,6 +135,7 @@ class Watcher {
     const ssize_t size = read(Pipe(stream).get(), buffer_.data(), buffer_.size());
     if (size == 0) Pipe(stream).Close();
     if (size <= 0) return 0;
+    if (stream == OutputStream::kStdout) StartClock();
     if (options_.on_output) {
       options_.on_output(stream, absl::string_view(buffer_.data(), size));
     } else {
@@ -186,7 +191,7 @@ class Watcher {
 
   const ProcessOptions& options_;
   Channels& channels_;
-  absl::Time deadline_;
+  absl::Time deadline_ = absl::InfiniteFuture();
   absl::Status start_;
   ProcessResult result_;
   std::vector<char> buffer_ = std::vector<char>(1 << 16);

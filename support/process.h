@@ -55,6 +55,8 @@ struct ProcessOptions {
   absl::Duration timeout = absl::InfiniteDuration();
   const std::atomic<bool>* cancel = nullptr;
   absl::Duration grace = absl::Seconds(2);
+  // For a command that first waits in a queue: `timeout` counts from its first output on stdout.
+  bool timeout_starts_with_stdout = false;
 
   // Told the command's id, so that signals can be passed on.
   std::function<void(pid_t)> on_start = {};

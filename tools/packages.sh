@@ -10,7 +10,7 @@ TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev git-lfs jq python3 pr
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck)
 BENCH_PACKAGES=(ripgrep zstd time jq)
 CI_PACKAGES=(
-  ccache dpkg-dev file chromium chromium-driver munge slurm-client slurmctld slurmd
+  ccache dpkg-dev file chromium chromium-driver iproute2 munge slurm-client slurmctld slurmd
 )
 
 # Runs apt-get, through sudo unless as root.

@@ -1,0 +1,268 @@
+#include "bisect/bisection.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "bisect/findings.h"
+#include "bisect/inquiry.h"
+#include "bisect/lab/borrowed_checkout.h"
+#include "bisect/lab/lab.h"
+#include "support/hash.h"
+
+namespace crashdb {
+namespace {
+
+constexpr CommitIndex kStripParts = 60;
+constexpr size_t kLeaders = 3;
+
+// Names the journal. It covers all that could change what a run does or means, and nothing that
+// only steers the search, so that a bisection can go on with more jobs or a larger budget.
+std::string JournalKey(const Brief& brief, const Project& project) {
+  const BisectOptions& options = brief.options;
+  const Reproducer& reproducer = options.reproducer;
+  const std::vector<std::string> fields = {
+      project.git_dir,
+      project.subfolder,
+      project.reproducer_digest,
+      brief.hunt.failing_end,
+      brief.hunt.passing_end,
+      brief.hunt.issue.empty() ? "" : brief.hunt.issue.front().signing.signature.Hex(),
+      ShellJoin(reproducer.command),
+      ShellJoin(project.kept),
+      reproducer.build,
+      reproducer.launcher,
+      reproducer.rules.ProjectText(),
+      absl::FormatDuration(reproducer.timeout),
+      absl::FormatDuration(reproducer.build_timeout),
+      absl::StrJoin({kSignerVersion, static_cast<int>(reproducer.checkout), int{options.clean}},
+                    ",")};
+  return HashOf(ShellJoin(fields)).Hex().substr(0, 16);
+}
+
+class Bisection {
+ public:
+  Bisection(const Brief& brief, const Project& project, Journal& journal,
+            const BisectListener& listener)
+      : brief_(brief),
+        journal_(journal),
+        listener_(listener),
+        lab_(project, brief.options.reproducer, journal, brief.options.limits.jobs),
+        clean_(brief.options.clean) {}
+
+  absl::StatusOr<BisectResult> Run(std::unique_ptr<Inquiry> inquiry) {
+    ASSIGN_OR_RETURN(Conclusion conclusion, Pursue(*inquiry));
+    if (conclusion.status == Conclusion::kNoChange && CouldBeStale(*inquiry)) {
+      Note("both ends fail; trying again in a fresh work tree");
+      clean_ = true;
+      lab_.Reset();
+      ASSIGN_OR_RETURN(conclusion, Pursue(*inquiry));
+      if (conclusion.status != Conclusion::kNoChange) {
+        notes_.emplace_back("The build left stale products behind, so it went on as with --clean.");
+      }
+    }
+    RETURN_IF_ERROR(FollowToLatestEdge(inquiry, conclusion));
+
+    ASSIGN_OR_RETURN(BisectResult result, DescribeFindings(brief_, *inquiry, conclusion));
+    result.notes.insert(result.notes.end(), notes_.begin(), notes_.end());
+    result.runs = CountRuns();
+    result.builds = CountBuilds();
+    result.logs = journal_.LogFolder();
+    if (conclusion.status != Conclusion::kOutOfRuns) journal_.Finish();
+    return result;
+  }
+
+ private:
+  void Note(const std::string& text) const {
+    if (listener_.on_note) listener_.on_note(text);
+  }
+
+  int CountRuns() const {
+    return static_cast<int>(std::ranges::count_if(
+        journal_.runs(), [](const RunRecord& run) { return run.run_seconds.has_value(); }));
+  }
+
+  int CountBuilds() const {
+    return static_cast<int>(std::ranges::count_if(journal_.runs(), [&](const RunRecord& run) {
+      return run.build_seconds && run.stage != RunRecord::kCheckoutFailed &&
+             !brief_.options.reproducer.build.empty();
+    }));
+  }
+
+  // Once trees are cleaned, the runs in the others no longer count.
+  std::vector<const RunRecord*> TrustedRuns() const {
+    std::vector<const RunRecord*> runs;
+    for (const RunRecord& run : journal_.runs()) {
+      if (run.clean_tree || !clean_) runs.push_back(&run);
+    }
+    return runs;
+  }
+
+  // Whether another commit's build products may be why the passing end crashed.
+  bool CouldBeStale(const Inquiry& inquiry) const {
+    return brief_.options.reproducer.checkout == CheckoutMode::kPrivate &&
+           std::ranges::any_of(inquiry.judged(), [&](const Inquiry::Judged& judged) {
+             return judged.run->commit == brief_.hunt.passing_end && !judged.run->clean_tree;
+           });
+  }
+
+  // Probes until the search concludes.
+  absl::StatusOr<Conclusion> Pursue(Inquiry& inquiry) {
+    inquiry.Update(TrustedRuns());
+    while (true) {
+      const Holdings held = lab_.Held(inquiry.range());
+      const Step step = inquiry.search().Next(held);
+      if (step.conclusion) {
+        if (step.conclusion->status != Conclusion::kOlderBug) return *step.conclusion;
+        inquiry.ExcludeOlderBranches();
+        inquiry.Update(TrustedRuns());
+        continue;
+      }
+      if (listener_.on_round) listener_.on_round(Progress(inquiry, step.probes, held));
+      const size_t earlier = journal_.runs().size();
+      RETURN_IF_ERROR(lab_.Run(step.probes, inquiry.range(), clean_));
+      inquiry.Update(TrustedRuns());
+      for (size_t i = earlier; i < journal_.runs().size() && listener_.on_run; ++i) {
+        listener_.on_run(journal_.runs()[i], inquiry.judge().Weigh(journal_.runs()[i]));
+      }
+    }
+  }
+
+  // A crash may come, go and come back. What matters at the tip is the last time that it came.
+  absl::Status FollowToLatestEdge(std::unique_ptr<Inquiry>& inquiry, Conclusion& conclusion) {
+    while (conclusion.status == Conclusion::kFound && !brief_.options.fix) {
+      const std::optional<CommitIndex> gap =
+          FindGap(brief_.repository, *inquiry, conclusion.candidates.front());
+      if (!gap) break;
+      const std::vector<std::string>& hashes = inquiry->range().hashes;
+      const std::string came = ShortHash(hashes[conclusion.candidates.front()]);
+      const std::string gone = ShortHash(hashes[*gap]);
+      Note(absl::StrCat("the crash came with ", came, " but may be gone at ", gone,
+                        "; looking for a later cause"));
+      ASSIGN_OR_RETURN(Range range, LoadRange(brief_.repository, hashes[*gap], hashes.back(),
+                                              brief_.options.first_parent));
+      std::unique_ptr<Inquiry> later = std::make_unique<Inquiry>(brief_, std::move(range));
+      ASSIGN_OR_RETURN(const Conclusion later_conclusion, Pursue(*later));
+      if (later_conclusion.status == Conclusion::kNoChange) {
+        notes_.push_back(absl::StrCat(gone, " seemed to undo it, but crashes too."));
+        break;
+      }
+      notes_.push_back(
+          absl::StrCat("The crash also came earlier, with ", came, ", and went by ", gone, "."));
+      inquiry = std::move(later);
+      conclusion = later_conclusion;
+    }
+    return absl::OkStatus();
+  }
+
+  BisectProgress Progress(const Inquiry& inquiry, const std::vector<Probe>& probes,
+                          const Holdings& held) const {
+    const Range& range = inquiry.range();
+    const JointPosterior& posterior = inquiry.search().posterior();
+    const CommitIndex suspects = range.graph.size() - range.roots;
+    BisectProgress progress{.strip = std::vector<double>(std::min(suspects, kStripParts)),
+                            .runs = CountRuns(),
+                            .builds = CountBuilds()};
+    std::vector<CommitIndex> ranked(suspects);
+    for (CommitIndex i = 0; i < suspects; ++i) {
+      ranked[i] = range.roots + i;
+      progress.strip[i * progress.strip.size() / suspects] += posterior.Probability(ranked[i]);
+    }
+    const auto leaders_end = ranked.begin() + std::min(kLeaders, ranked.size());
+    std::ranges::partial_sort(ranked, leaders_end, std::greater(),
+                              [&](CommitIndex commit) { return posterior.Probability(commit); });
+    for (auto leader = ranked.begin(); leader != leaders_end; ++leader) {
+      const auto commit = brief_.repository.Describe(range.hashes[*leader]);
+      if (commit.ok()) progress.leaders.push_back({*commit, posterior.Probability(*leader)});
+    }
+    for (const Probe& probe : probes) {
+      const bool builds = !brief_.options.reproducer.build.empty() &&
+                          std::ranges::count(held[probe.job], probe.commit) == 0;
+      (builds ? progress.building : progress.running).push_back(range.hashes[probe.commit]);
+    }
+    if (posterior.tried().size() >= 2)
+      progress.left = absl::Seconds(inquiry.search().SecondsLeft());
+    return progress;
+  }
+
+  const Brief& brief_;
+  Journal& journal_;
+  const BisectListener& listener_;
+  Lab lab_;
+  bool clean_;
+  std::vector<std::string> notes_;
+};
+
+absl::StatusOr<Brief> MakeBrief(const Repository& repository, const BisectOptions& options,
+                                const Project& project, const Range& range) {
+  Brief brief{.repository = repository,
+              .options = options,
+              .hunt = {.failing_end = range.hashes.back(),
+                       .passing_end = range.hashes[range.start],
+                       .any_failure = options.any_failure}};
+  if (options.fix) std::swap(brief.hunt.failing_end, brief.hunt.passing_end);
+  for (const Crash& crash : options.issue ? options.issue->crashes : std::vector<Crash>()) {
+    brief.hunt.issue.push_back({crash, Sign(crash.trace, crash.test, options.reproducer.rules)});
+  }
+  for (const std::string& path : options.paths) {
+    ASSIGN_OR_RETURN(const std::string from_top, project.FromTop(path));
+    if (!from_top.empty()) brief.paths.push_back(from_top);
+  }
+  return brief;
+}
+
+void Announce(const Range& range, const std::string& older, const Project& project,
+              const Journal& journal, const std::function<void(const std::string&)>& note) {
+  if (range.hashes[range.start] != older) {
+    note(absl::StrCat(ShortHash(older), " is not on the way to ", ShortHash(range.hashes.back()),
+                      "; starting from ", ShortHash(range.hashes[range.start]),
+                      ", which both contain"));
+  }
+  for (const std::string& file : project.edited_command_files) {
+    note(absl::StrCat("each commit runs its own ", file, "; to use your edited one, add --keep"));
+  }
+  if (!journal.runs().empty()) {
+    note(absl::StrCat("going on after probe ", journal.runs().size(),
+                      " of an unfinished bisection"));
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<BisectResult> Bisect(const Repository& repository, const BisectOptions& options,
+                                    const BisectListener& listener) {
+  RETURN_IF_ERROR(BorrowedCheckout::Recover(repository));
+  ASSIGN_OR_RETURN(const std::string older, repository.Resolve(options.older));
+  ASSIGN_OR_RETURN(const std::string newer, repository.Resolve(options.newer));
+  ASSIGN_OR_RETURN(Range range, LoadRange(repository, older, newer, options.first_parent));
+  ASSIGN_OR_RETURN(const Project project, ReadProject(repository, options.reproducer));
+  ASSIGN_OR_RETURN(const Brief brief, MakeBrief(repository, options, project, range));
+  auto inquiry = std::make_unique<Inquiry>(brief, std::move(range));
+  if (inquiry->misses_paths()) {
+    return absl::InvalidArgumentError(
+        "no commit in the range changes a --path; name a file or a folder, with no wildcard");
+  }
+  ASSIGN_OR_RETURN(
+      const std::unique_ptr<Journal> journal,
+      Journal::Open(options.work_folder, JournalKey(brief, project), options.reproducer.rules));
+  std::unique_ptr<BorrowedCheckout> borrowed;
+  if (options.reproducer.checkout == CheckoutMode::kInPlace) {
+    ASSIGN_OR_RETURN(borrowed, BorrowedCheckout::Borrow(project));
+  }
+  if (listener.on_note) Announce(inquiry->range(), older, project, *journal, listener.on_note);
+
+  absl::StatusOr<BisectResult> result =
+      Bisection(brief, project, *journal, listener).Run(std::move(inquiry));
+  if (borrowed) {
+    const absl::Status returned = borrowed->Return();
+    if (!result.ok()) RETURN_IF_ERROR(returned);
+    if (listener.on_note) {
+      listener.on_note(
+          returned.ok() ? "your checkout is restored, but its build products are stale: build again"
+                        : std::string(returned.message()));
+    }
+  }
+  return result;
+}
+
+}  // namespace crashdb

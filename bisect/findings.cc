@@ -1,0 +1,222 @@
+#include "bisect/findings.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+
+namespace crashdb {
+namespace {
+
+std::vector<OtherCrash> OtherCrashes(const Inquiry& inquiry) {
+  std::vector<OtherCrash> others;
+  for (const Inquiry::Judged& judged : inquiry.judged()) {
+    for (const SeenCrash& seen : judged.run->crashes) {
+      if (inquiry.judge().IsTarget(seen)) continue;
+      const auto known =
+          std::ranges::find(others, seen.signing.signature,
+                            [](const OtherCrash& other) { return other.seen.signing.signature; });
+      if (known == others.end()) {
+        others.push_back({.seen = seen, .runs = 1, .commit = judged.run->commit});
+      } else {
+        ++known->runs;
+      }
+    }
+  }
+  std::ranges::stable_sort(others, std::greater(), &OtherCrash::runs);
+  return others;
+}
+
+// The last run at `commit` that got one of `verdicts`, or null.
+const RunRecord* LastRun(const Inquiry& inquiry, const std::string& commit,
+                         std::initializer_list<RunVerdict> verdicts) {
+  const RunRecord* last = nullptr;
+  for (const auto& [run, verdict] : inquiry.judged()) {
+    if (run->commit == commit && std::ranges::count(verdicts, verdict) != 0) last = run;
+  }
+  return last;
+}
+
+std::string Describe(const RunRecord& run) {
+  if (run.crashes.empty()) return run.QuotedEnding();
+  return absl::StrCat("another crash, ", run.crashes.front().signing.title);
+}
+
+// Says so if `commit` is untestable, and why.
+bool NoteUntestable(const Inquiry& inquiry, const std::string& commit, BisectResult& result) {
+  const RunRecord* run =
+      LastRun(inquiry, commit, {RunVerdict::kUntestable, RunVerdict::kNoEvidence});
+  if (run == nullptr || !inquiry.search().IsUntestable(*inquiry.range().Find(commit))) return false;
+  result.notes.push_back(absl::StrCat(ShortHash(commit), " cannot be tested: ", Describe(*run), ".",
+                                      run->log.empty() ? "" : " See ", run->log));
+  return true;
+}
+
+void CountSides(const Inquiry& inquiry, CommitIndex culprit, BisectResult& result) {
+  const CommitMask after = inquiry.range().graph.Descendants(culprit);
+  for (const CommitIndex commit : inquiry.search().posterior().tried()) {
+    Tally& side =
+        (after[commit] != 0) != inquiry.problem().fix ? result.with_bug : result.without_bug;
+    side.crashes += inquiry.search().TallyAt(commit).crashes;
+    side.passes += inquiry.search().TallyAt(commit).passes;
+  }
+}
+
+void ExplainCulprit(const Brief& brief, const Inquiry& inquiry, BisectResult& result) {
+  const CommitDescription& culprit = result.after.commit;
+  const std::string subject = absl::AsciiStrToLower(culprit.subject);
+  if (absl::StrContains(subject, "reland") || absl::StrContains(subject, "re-land") ||
+      absl::StartsWith(subject, "reapply") || absl::StartsWith(subject, "revert \"revert")) {
+    result.notes.emplace_back("It is a reland: see why the change was reverted before.");
+  } else if (absl::StartsWith(subject, "revert") ||
+             absl::StrContains(culprit.message, "This reverts commit")) {
+    result.notes.emplace_back(brief.options.fix
+                                  ? "It is a revert."
+                                  : "It is a revert: what it undid may have been a fix.");
+  }
+  if (result.before.size() > 1) {
+    result.notes.emplace_back("It is a merge: neither side alone shows the change.");
+  }
+  if (!inquiry.stack_files().empty()) {
+    const auto shared = brief.repository.ChangedFiles(culprit.hash, inquiry.stack_files());
+    if (shared.ok()) result.files_on_stack = *shared;
+  }
+  if (result.without_bug.crashes > 0) {
+    result.notes.push_back(
+        absl::StrCat("The crash shows on both sides of this commit, which made it ",
+                     brief.options.fix ? "rarer." : "more frequent."));
+  }
+  for (const Witness& side : brief.options.fix ? std::vector{result.after} : result.before) {
+    const RunRecord* pass = LastRun(inquiry, side.commit.hash, {RunVerdict::kPass});
+    if (pass == nullptr || pass->Succeeded()) continue;
+    result.notes.push_back(absl::StrCat(
+        "What counted as a pass at ", ShortHash(side.commit.hash), " was ", Describe(*pass),
+        ". If the test does not get as far as the bug there, the bug may be older; --keep PATH "
+        "uses today's test at every commit."));
+  }
+}
+
+void ExplainRange(const Inquiry& inquiry, const Conclusion& conclusion, BisectResult& result) {
+  if (conclusion.status == Conclusion::kOutOfRuns) {
+    result.notes.emplace_back(
+        "The runs ran out. With a higher --max-runs, the same command goes on.");
+  }
+  const std::vector<std::string>& hashes = inquiry.range().hashes;
+  if (NoteUntestable(inquiry, hashes[inquiry.problem().passing_end()], result)) {
+    result.notes.emplace_back("So the change may also lie outside the range.");
+    return;
+  }
+  for (const std::string& candidate : result.candidates) {
+    if (NoteUntestable(inquiry, candidate, result)) return;
+  }
+}
+
+std::string WhyBothEndsFail(const Reproducer& reproducer) {
+  if (reproducer.checkout == CheckoutMode::kNone) {
+    return "check that the command really tests $CRASHDB_COMMIT.";
+  }
+  if (reproducer.checkout == CheckoutMode::kInPlace) {
+    return "check that --build rebuilds all that the command uses, or try without --in-place.";
+  }
+  return "the command may be testing your own checkout, through an editable install or an absolute "
+         "path. Use relative paths or $CRASHDB_WORKTREE, or try --in-place.";
+}
+
+void Explain(const Brief& brief, const Inquiry& inquiry, const Conclusion& conclusion,
+             BisectResult& result) {
+  switch (conclusion.status) {
+    case Conclusion::kFound:
+      ExplainCulprit(brief, inquiry, result);
+      break;
+    case Conclusion::kNotReproduced:
+      if (!NoteUntestable(inquiry, inquiry.range().hashes[inquiry.problem().failing_end()],
+                          result) &&
+          !brief.options.deterministic && result.with_bug.passes > 0) {
+        result.notes.push_back(absl::StrFormat(
+            "It would have shown 99 times in 100 at a rate of %.0f%%. For a rarer crash, repeat "
+            "the test inside the command.",
+            std::ceil(100 * (1 - std::pow(0.01, 1.0 / result.with_bug.passes)))));
+      }
+      break;
+    case Conclusion::kNoChange:
+      result.notes.push_back(
+          absl::StrCat(brief.options.fix ? "The fix may be newer" : "The bug may be older",
+                       " than this range. If not, ", WhyBothEndsFail(brief.options.reproducer)));
+      break;
+    default:
+      ExplainRange(inquiry, conclusion, result);
+  }
+  if (inquiry.excludes_older_branches()) {
+    result.notes.emplace_back(
+        "A merged branch had the change already where it began, before the range. Branches that "
+        "began there were left out.");
+  }
+  if (inquiry.search().spares_failed()) {
+    result.notes.emplace_back(
+        "The crash did not show in a kept copy of its build, so commits were built again each "
+        "time. A build that installs nothing outside its tree is quicker to bisect.");
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<BisectResult> DescribeFindings(const Brief& brief, const Inquiry& inquiry,
+                                              const Conclusion& conclusion) {
+  const Range& range = inquiry.range();
+  const Problem& problem = inquiry.problem();
+  BisectResult result{.status = conclusion.status,
+                      .confidence = conclusion.confidence,
+                      .target = inquiry.judge().TargetName(),
+                      .other_crashes = OtherCrashes(inquiry)};
+  if (inquiry.judge().target_crash() != nullptr)
+    result.target_crash = *inquiry.judge().target_crash();
+  for (const CommitIndex commit : conclusion.candidates) {
+    if (commit >= range.roots) result.candidates.push_back(range.hashes[commit]);
+  }
+
+  const bool found = conclusion.status == Conclusion::kFound;
+  const CommitIndex after = found ? conclusion.candidates.front() : problem.tip();
+  const auto witness = [&](CommitIndex commit) -> absl::StatusOr<Witness> {
+    ASSIGN_OR_RETURN(CommitDescription description,
+                     brief.repository.Describe(range.hashes[commit]));
+    return Witness{std::move(description), inquiry.search().TallyAt(commit)};
+  };
+  ASSIGN_OR_RETURN(result.after, witness(after));
+  for (const CommitIndex commit :
+       found ? range.graph.Parents(after) : absl::MakeConstSpan(&range.start, 1)) {
+    ASSIGN_OR_RETURN(result.before.emplace_back(), witness(commit));
+  }
+
+  if (found || conclusion.status == Conclusion::kRange) {
+    CountSides(inquiry, conclusion.candidates.back(), result);
+  } else {
+    result.with_bug = inquiry.search().TallyAt(problem.failing_end());
+  }
+  if (result.with_bug.runs() > 0) {
+    result.crash_rate = static_cast<double>(result.with_bug.crashes) / result.with_bug.runs();
+  }
+  Explain(brief, inquiry, conclusion, result);
+  return result;
+}
+
+std::optional<CommitIndex> FindGap(const Repository& repository, const Inquiry& inquiry,
+                                   CommitIndex culprit) {
+  const Range& range = inquiry.range();
+  const JointPosterior& posterior = inquiry.search().posterior();
+  const double rate = posterior.MeanRates(posterior.CellOf(culprit)).high;
+  const CommitMask later = range.graph.Descendants(culprit);
+  const std::string revert = "This reverts commit " + ShortHash(range.hashes[culprit]);
+  for (CommitIndex commit = culprit + 1; commit < inquiry.problem().tip(); ++commit) {
+    const Tally tally = inquiry.search().TallyAt(commit);
+    if (later[commit] == 0 || tally.crashes > 0) continue;
+    if (tally.passes > 0 && std::pow(1 - rate, tally.passes) < 0.001) return commit;
+    const absl::StatusOr<CommitDescription> description = repository.Describe(range.hashes[commit]);
+    if (description.ok() && absl::StrContains(description->message, revert)) return commit;
+  }
+  return std::nullopt;
+}
+
+}  // namespace crashdb
