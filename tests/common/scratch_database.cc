@@ -5,8 +5,10 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
 
 namespace crashdb {
 namespace {
@@ -36,6 +38,30 @@ int64_t ScratchDatabase::Count(absl::string_view sql) {
   return ValueOrThrow(connection().QueryInt(sql));
 }
 
+void ScratchDatabase::ExpectConsistent() {
+  for (const char* faults : {
+           R"sql(issues i WHERE (count, runs, main_runs, first_time, last_time) IS DISTINCT FROM (
+                   SELECT (coalesce(sum(crashes), 0), count(*)::int,
+                           (count(*) FILTER (WHERE main_line AND base IS NULL))::int,
+                           min(time), max(time))
+                   FROM sightings JOIN runs r ON r.id = run_id LEFT JOIN commits ON hash = commit
+                   WHERE issue_id = i.id))sql",
+           R"sql((SELECT signature_id, run_id, count(*) FROM crashes JOIN logs ON id = log_id
+                  GROUP BY 1, 2) c LEFT JOIN signature_sightings g USING (signature_id, run_id)
+                 WHERE c.count > coalesce(g.crashes, 0))sql",
+           "meta WHERE (SELECT sum(crashes) FROM logs) <> (SELECT sum(count) FROM issues)",
+           "signature_sightings WHERE crashes < 1 OR signature_id NOT IN (SELECT id FROM signatures)",
+           "signatures WHERE id NOT IN (SELECT signature_id FROM signature_sightings)",
+           "signatures WHERE issue_id NOT IN (SELECT id FROM issues WHERE merged_into IS NULL)",
+           "signature_keys WHERE signature_id NOT IN (SELECT id FROM signatures)",
+           "issues WHERE merged_into NOT IN (SELECT id FROM issues WHERE merged_into IS NULL)",
+           R"sql((SELECT trace_id FROM crashes UNION SELECT trace_id FROM signatures
+                  UNION SELECT trace_id FROM issues EXCEPT SELECT id FROM traces) missing)sql",
+       }) {
+    EXPECT_EQ(Count(absl::StrCat("SELECT count(*) FROM ", faults)), 0) << faults;
+  }
+}
+
 ProcessOptions ScratchDatabase::Command(const std::vector<std::string>& arguments,
                                         const std::string& cwd) const {
   ProcessOptions options = {.argv = {CrashdbBinary()}, .cwd = cwd.empty() ? path() : cwd};
@@ -63,6 +89,20 @@ nlohmann::json ScratchDatabase::RunJson(std::vector<std::string> arguments, cons
     lines.push_back(nlohmann::json::parse(line.begin(), line.end()));
   }
   return lines;
+}
+
+testing::AssertionResult Says(absl::string_view text, absl::string_view part) {
+  if (absl::StrContains(text, part)) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "it says: " << text;
+}
+
+bool Eventually(const std::function<bool()>& condition) {
+  const absl::Time deadline = absl::Now() + absl::Minutes(2);
+  while (!condition()) {
+    if (absl::Now() > deadline) return false;
+    absl::SleepFor(absl::Milliseconds(5));
+  }
+  return true;
 }
 
 std::string SanitizerLog(const std::vector<std::string>& functions) {

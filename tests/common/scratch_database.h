@@ -1,5 +1,8 @@
 #pragma once
 
+#include <gtest/gtest.h>
+
+#include <functional>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
@@ -25,6 +28,9 @@ class ScratchDatabase : public ScratchFolder {
   // The number that `sql` returns.
   int64_t Count(absl::string_view sql);
 
+  // Expects the counts and the references between tables to agree with the rows they stand for.
+  void ExpectConsistent();
+
   // How to run crashdb on this database, in `cwd` or else in the scratch folder.
   ProcessOptions Command(const std::vector<std::string>& arguments,
                          const std::string& cwd = "") const;
@@ -37,6 +43,12 @@ class ScratchDatabase : public ScratchFolder {
  private:
   std::optional<Database> database_;
 };
+
+// Whether `text` contains `part`. A failure shows all of `text`.
+testing::AssertionResult Says(absl::string_view text, absl::string_view part);
+
+// Waits until `condition` holds, and returns false if it has not after two minutes.
+bool Eventually(const std::function<bool()>& condition);
 
 // A sanitizer report with these frames, innermost first.
 std::string SanitizerLog(const std::vector<std::string>& functions);
