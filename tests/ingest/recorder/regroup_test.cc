@@ -150,7 +150,7 @@ TEST_F(RegroupTest, ANewReleaseSignsAgainAndKeepsWhatPeopleDid) {
 
 TEST_F(RegroupTest, PoolsJobsAndRefusesBadRules) {
   Ingest(BugLog(1));
-  Regroup("[[job]]\npattern = ' \\d+/\\d+$'\nwith = ''\n");
+  Regroup("[[job]]\npattern = ' \\d+/\\d+$'\nreplace = ''\n");
   Ingest(BugLog(1));
   EXPECT_EQ(Column("SELECT pool FROM runs"), (Texts{"test", "test"}));
   const ProcessResult bad = db_.Run({"regroup", "--rules", db_.Write("bad.toml", "\n[[frame]\n")});
