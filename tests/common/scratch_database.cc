@@ -50,7 +50,8 @@ void ScratchDatabase::ExpectConsistent() {
                   GROUP BY 1, 2) c LEFT JOIN signature_sightings g USING (signature_id, run_id)
                  WHERE c.count > coalesce(g.crashes, 0))sql",
            "meta WHERE (SELECT sum(crashes) FROM logs) <> (SELECT sum(count) FROM issues)",
-           "signature_sightings WHERE crashes < 1 OR signature_id NOT IN (SELECT id FROM signatures)",
+           "signature_sightings WHERE crashes < 1 OR signature_id NOT IN (SELECT id FROM "
+           "signatures)",
            "signatures WHERE id NOT IN (SELECT signature_id FROM signature_sightings)",
            "signatures WHERE issue_id NOT IN (SELECT id FROM issues WHERE merged_into IS NULL)",
            "signature_keys WHERE signature_id NOT IN (SELECT id FROM signatures)",

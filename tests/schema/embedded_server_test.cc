@@ -24,8 +24,6 @@ namespace fs = std::filesystem;
 
 constexpr ProcessUser kNobody = {65534, 65534};
 
-
-
 pid_t Postmaster(const ScratchDatabase& db) {
   return std::stoi(ReadFile(db.Path("db/server/data/postmaster.pid")).value());
 }
@@ -173,8 +171,9 @@ TEST(EmbeddedServer, ServesAnOrdinaryUserAndNoOther) {
     return RunProcess(options).value();
   };
   EXPECT_TRUE(Says(as_nobody(db.location(), {"issues"}).err, "Permission denied"));
-  EXPECT_TRUE(Says(as_nobody("postgresql://crashdb@/postgres?host=" + db.Path("db/server"), {"issues"}).err,
-              "Permission denied"));
+  EXPECT_TRUE(
+      Says(as_nobody("postgresql://crashdb@/postgres?host=" + db.Path("db/server"), {"issues"}).err,
+           "Permission denied"));
 
   EXPECT_TRUE(Says(as_nobody(db.Path("own"), {"ingest", "a.log"}).out, "1 new issue"));
   EXPECT_TRUE(Says(db.Run({"issues", "--db", db.Path("own")}).err, "belongs to user 65534"));
@@ -184,7 +183,8 @@ TEST(EmbeddedServer, ServesAnOrdinaryUserAndNoOther) {
 TEST(EmbeddedServer, LosesNothingToAFullDisk) {
   const ScratchFolder disk;
   // The mount is seen only by this process and its children.
-  if (unshare(CLONE_NEWNS) != 0 || mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0 ||
+  if (unshare(CLONE_NEWNS) != 0 ||
+      mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0 ||
       mount("none", disk.path().c_str(), "tmpfs", 0, "size=150m") != 0) {
     GTEST_SKIP() << "this user cannot mount a small file system";
   }

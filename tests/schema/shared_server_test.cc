@@ -16,19 +16,23 @@ namespace {
 class SharedServer : public testing::Test {
  protected:
   void SetUp() override {
-    for (const char* statement : {"CREATE ROLE writer LOGIN PASSWORD 'quill'",
-                                  "CREATE ROLE reader LOGIN PASSWORD 'lens'",
-                                  "CREATE DATABASE crashes OWNER writer"}) {
+    for (const char* statement :
+         {"CREATE ROLE writer LOGIN PASSWORD 'quill'", "CREATE ROLE reader LOGIN PASSWORD 'lens'",
+          "CREATE DATABASE crashes OWNER writer"}) {
       ASSERT_EQ(db_.connection().Execute(statement), absl::OkStatus());
     }
-    db_.Write("db/server/data/pg_hba.conf", "local postgres crashdb trust\nlocal all all md5\n", 0600);
+    db_.Write("db/server/data/pg_hba.conf", "local postgres crashdb trust\nlocal all all md5\n",
+              0600);
     ASSERT_EQ(db_.connection().Execute("SELECT pg_reload_conf()"), absl::OkStatus());
-    ASSERT_TRUE(Eventually([&] { return !Database::Open(Url("writer:wrong"), Access::kRaw).ok(); }));
-    ASSERT_EQ(AsWriter("ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO reader"), absl::OkStatus());
+    ASSERT_TRUE(
+        Eventually([&] { return !Database::Open(Url("writer:wrong"), Access::kRaw).ok(); }));
+    ASSERT_EQ(AsWriter("ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO reader"),
+              absl::OkStatus());
   }
 
   std::string Url(absl::string_view login) {
-    return absl::StrCat("postgresql://", login, "@/crashes?host=", db_.database().address().at("host"));
+    return absl::StrCat("postgresql://", login,
+                        "@/crashes?host=", db_.database().address().at("host"));
   }
 
   absl::Status AsWriter(absl::string_view sql) {
@@ -88,8 +92,8 @@ TEST_F(SharedServer, AReadOnlyRoleMayAskEverythingAndChangeNothing) {
     const ProcessResult result = Run("reader:lens", command);
     EXPECT_TRUE(result.ok()) << command[0] << ": " << result.err;
   }
-  for (const std::vector<std::string>& command :
-       Commands{{"ingest", "a.log"}, {"regroup"}, {"ignore", "1"}, {"db", "prune", "--before=1d"}}) {
+  for (const std::vector<std::string>& command : Commands{
+           {"ingest", "a.log"}, {"regroup"}, {"ignore", "1"}, {"db", "prune", "--before=1d"}}) {
     EXPECT_TRUE(Says(Run("reader:lens", command).err, "use a role that has this right"));
   }
 }
@@ -98,7 +102,8 @@ TEST_F(SharedServer, MigratesOnceAndRefusesANewerSchema) {
   const std::string url = Url("writer:quill");
   std::vector<std::future<absl::Status>> openers(8);
   for (auto& opener : openers) {
-    opener = std::async(std::launch::async, [&] { return Database::Open(url, Access::kWrite).status(); });
+    opener = std::async(std::launch::async,
+                        [&] { return Database::Open(url, Access::kWrite).status(); });
   }
   for (auto& opener : openers) EXPECT_EQ(opener.get(), absl::OkStatus());
 
@@ -121,7 +126,8 @@ TEST_F(SharedServer, RestoresAnEmbeddedBackupButNeverOverData) {
   // Into the empty tables that an earlier command left.
   ASSERT_TRUE(Run("writer:quill", {"regroup"}).ok());
   for (const std::string& damaged : {dump.substr(0, dump.size() - 200), BugLog(1)}) {
-    EXPECT_EQ(Run("writer:quill", {"db", "restore", db_.Write("bad.dump", damaged)}).exit_status, 1);
+    EXPECT_EQ(Run("writer:quill", {"db", "restore", db_.Write("bad.dump", damaged)}).exit_status,
+              1);
     EXPECT_TRUE(Says(Run("reader:lens", {"db", "status"}).out, "0 issues"));
   }
   EXPECT_TRUE(Says(Run("writer:quill", {"db", "restore", "saved.dump"}).out, "Restored 3 issues"));
@@ -138,7 +144,8 @@ TEST_F(SharedServer, RestoresAnEmbeddedBackupButNeverOverData) {
 TEST(Migrations, KeepTheDataOfEveryEarlierSchema) {
   for (int version = 1; version <= LatestSchemaVersion(); ++version) {
     ScratchDatabase db;
-    const std::string dump = SourcePath(absl::StrCat("tests/schema/dumps/version_", version, ".sql"));
+    const std::string dump =
+        SourcePath(absl::StrCat("tests/schema/dumps/version_", version, ".sql"));
     ASSERT_EQ(Database::Open(db.location(), Access::kRaw)
                   .value()
                   .connection()

@@ -28,10 +28,12 @@ class CuttingRelay {
   CuttingRelay(const std::string& folder, std::string server, std::string marker)
       : server_(std::move(server)), marker_(std::move(marker)) {
     const sockaddr_un address = SocketIn(folder);
-    EXPECT_EQ(bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+    EXPECT_EQ(bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
+              0);
     listen(listener_.get(), 4);
     thread_ = std::jthread([this] {
-      for (int client = 0; (client = accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
+      for (int client = 0;
+           (client = accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
         Serve(Descriptor(client));
       }
     });
@@ -50,7 +52,8 @@ class CuttingRelay {
   void Serve(const Descriptor& client) {
     const Descriptor server(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
     const sockaddr_un address = SocketIn(server_);
-    ASSERT_EQ(connect(server.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+    ASSERT_EQ(connect(server.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
+              0);
     std::array<pollfd, 2> ends = {{{client.get(), POLLIN, 0}, {server.get(), POLLIN, 0}}};
     bool wrote_crashes = false;
     for (std::string buffer(1 << 16, '\0'); poll(ends.data(), 2, -1) > 0;) {
@@ -59,7 +62,8 @@ class CuttingRelay {
       if (size <= 0 || send(ends[1 - from].fd, buffer.data(), size, MSG_NOSIGNAL) != size) return;
       const absl::string_view piece(buffer.data(), size);
       wrote_crashes |= absl::StrContains(piece, "INSERT INTO crashes");
-      if (from == 0 && wrote_crashes && absl::StrContains(piece, marker_) && !has_cut_.exchange(true)) {
+      if (from == 0 && wrote_crashes && absl::StrContains(piece, marker_) &&
+          !has_cut_.exchange(true)) {
         return;
       }
     }
@@ -80,7 +84,8 @@ class Faults : public testing::Test {
   };
 
   void SetUp() override {
-    for (int n = 0; n < 10 * kBugs; ++n) db_.Write(absl::StrCat("logs/", n, ".log"), BugLog(n % kBugs));
+    for (int n = 0; n < 10 * kBugs; ++n)
+      db_.Write(absl::StrCat("logs/", n, ".log"), BugLog(n % kBugs));
   }
 
   Ingester Start(const std::vector<std::string>& arguments) {
@@ -93,13 +98,16 @@ class Faults : public testing::Test {
   }
 
   // Starts an ingester, and calls `fault` when it has written its logs but not yet their crashes.
-  Ingester InterruptBatch(const std::function<void(pid_t)>& fault, const std::string& location = "") {
+  Ingester InterruptBatch(const std::function<void(pid_t)>& fault,
+                          const std::string& location = "") {
     Database blocker = Database::Open(db_.location(), Access::kWrite).value();
     EXPECT_TRUE(blocker.connection().Execute("BEGIN; LOCK crashes IN SHARE MODE").ok());
-    Ingester ingester =
-        Start({"ingest", "logs", "--run=1", "--json", "--db", location.empty() ? db_.location() : location});
+    Ingester ingester = Start({"ingest", "logs", "--run=1", "--json", "--db",
+                               location.empty() ? db_.location() : location});
     EXPECT_TRUE(Eventually([&] {
-      return blocker.connection().QueryInt("SELECT count(*) FROM pg_locks WHERE NOT granted").value() > 0;
+      return blocker.connection()
+                 .QueryInt("SELECT count(*) FROM pg_locks WHERE NOT granted")
+                 .value() > 0;
     }));
     fault(ingester.pid);
     return ingester;
@@ -176,7 +184,9 @@ TEST_F(Faults, AnOlderIngesterStopsWhenTheSchemaMovesOn) {
   Ingester ingester;
   EXPECT_TRUE(WithWriteLock(db_.connection(), [&] {
                 ingester = Start({"ingest", "logs"});
-                Eventually([&] { return db_.Count("SELECT count(*) FROM pg_locks WHERE NOT granted") > 0; });
+                Eventually([&] {
+                  return db_.Count("SELECT count(*) FROM pg_locks WHERE NOT granted") > 0;
+                });
                 return db_.connection().Execute("UPDATE meta SET schema_version = 1000");
               }).ok());
   EXPECT_TRUE(Says(ingester.result.get().err, "upgrade crashdb"));
@@ -188,9 +198,12 @@ TEST_F(Faults, AnIngesterSignsByRulesThatChangedWhileItScanned) {
   Ingester ingester;
   EXPECT_TRUE(WithWriteLock(db_.connection(), [&] {
                 ingester = Start({"ingest", "logs/0.log"});
-                Eventually([&] { return db_.Count("SELECT count(*) FROM pg_locks WHERE NOT granted") > 0; });
-                return db_.connection().Execute("UPDATE meta SET project_rules = $1",
-                                                {"[[frame]]\naction = 'skip'\nfunction = 'lib::*'\n"});
+                Eventually([&] {
+                  return db_.Count("SELECT count(*) FROM pg_locks WHERE NOT granted") > 0;
+                });
+                return db_.connection().Execute(
+                    "UPDATE meta SET project_rules = $1",
+                    {"[[frame]]\naction = 'skip'\nfunction = 'lib::*'\n"});
               }).ok());
   EXPECT_TRUE(Says(ingester.result.get().out, "in app::parse"));
   EXPECT_EQ(db_.RunJson({"regroup"})[0]["resigned"], 0);
@@ -210,8 +223,10 @@ TEST_F(Faults, SixteenIngestersBesideRegroupMergeAndPrune) {
         Start({"ingest", db_.Write(name, log), "--run", name, "--time", caller % 2 ? "9d" : "1d"}));
   }
   ingesters[0].result.wait();
-  const std::string rules = db_.Write("rules.toml", "[[frame]]\naction = 'skip'\nfunction = 'client::*'\n");
-  std::array<Ingester, 3> others = {Start({"regroup", "--rules", rules}), Start({"merge", "1", "2"}),
+  const std::string rules =
+      db_.Write("rules.toml", "[[frame]]\naction = 'skip'\nfunction = 'client::*'\n");
+  std::array<Ingester, 3> others = {Start({"regroup", "--rules", rules}),
+                                    Start({"merge", "1", "2"}),
                                     Start({"db", "prune", "--before=5d"})};
   for (const auto group : {absl::MakeSpan(ingesters), absl::MakeSpan(others)}) {
     for (Ingester& process : group) {

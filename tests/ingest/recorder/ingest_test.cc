@@ -86,7 +86,8 @@ TEST_F(IngestTest, PruningKeepsCountsAndIdentities) {
   EXPECT_EQ(db_.RunJson({"show", "1"})[0]["count"], 1);
 
   EXPECT_EQ(Ingest({"old.log", "--run=1"})["skipped"], 1);
-  EXPECT_EQ(Ingest({db_.Write("old.log", BugLog(1) + BugLog(2) + BugLog(1)), "--run=1"})["grown"], 1);
+  EXPECT_EQ(Ingest({db_.Write("old.log", BugLog(1) + BugLog(2) + BugLog(1)), "--run=1"})["grown"],
+            1);
   EXPECT_EQ(Counts(), (Texts{"2", "2"}));
   EXPECT_EQ(Column("SELECT count(excerpt) FROM traces"), Texts{"2"});
 }
@@ -175,7 +176,8 @@ TEST_F(IngestTest, KeepsTheJobsOfTwoWorkflowsApart) {
   db_.Write("run/0_build.txt", log);
   db_.Write("run/build/1_Test.txt", log);
   EXPECT_EQ(Ingest({"run", "--run=1", "--workflow=nightly"})["logs"], 1);
-  EXPECT_EQ(Column("SELECT job || ' ' || time::date FROM runs"), Texts{"nightly / build 2026-03-02"});
+  EXPECT_EQ(Column("SELECT job || ' ' || time::date FROM runs"),
+            Texts{"nightly / build 2026-03-02"});
 }
 
 // Stacks that share frames in many ways, so that the order of filing matters.
@@ -186,7 +188,8 @@ TEST(Filing, GivesTheSameIssuesInAnyBatchesAndOnAnyThreads) {
   for (int n = 0; n < 400; ++n) {
     Texts frames;
     for (const char* layer : {"page", "tree", "table", "query", "server", "app"}) {
-      frames.push_back(absl::StrCat(layer, "::step_", std::string(1, 'a' + random() % (frames.size() + 3))));
+      frames.push_back(
+          absl::StrCat(layer, "::step_", std::string(1, 'a' + random() % (frames.size() + 3))));
     }
     inputs.push_back({folder.Write(absl::StrCat(n, ".log"), SanitizerLog(frames))});
   }

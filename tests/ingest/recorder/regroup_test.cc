@@ -21,7 +21,8 @@ constexpr char kSignTests[] = "[[test]]\nkind = 'use-after-free'\n";
 
 // One bug, if the wrappers are skipped.
 std::string Wrapped(const std::string& wrapper) {
-  return SanitizerLog({"wrapper::" + wrapper, "wrapper::outer_" + wrapper, "disk::flush", "disk::sync"});
+  return SanitizerLog(
+      {"wrapper::" + wrapper, "wrapper::outer_" + wrapper, "disk::flush", "disk::sync"});
 }
 
 std::string InTest(const std::string& test, const std::string& log) {
@@ -31,7 +32,9 @@ std::string InTest(const std::string& test, const std::string& log) {
 class RegroupTest : public testing::Test {
  protected:
   void Ingest(const std::string& log, int day = 10) {
-    const Given given = {.run = absl::StrCat(++runs_), .job = "test 1/4", .time = absl::FromUnixSeconds(day * 86400)};
+    const Given given = {.run = absl::StrCat(++runs_),
+                         .job = "test 1/4",
+                         .time = absl::FromUnixSeconds(day * 86400)};
     ASSERT_EQ(crashdb::Ingest(db_.database(), {{db_.Write("a.log", log), given}}, {}).status(),
               absl::OkStatus());
   }
@@ -132,10 +135,11 @@ TEST_F(RegroupTest, ANewReleaseSignsAgainAndKeepsWhatPeopleDid) {
   db_.RunJson({"split", "3", Signature(4)});
   db_.RunJson({"ignore", "4"});
   const std::string signature = Signature(2);
-  ASSERT_TRUE(db_.connection()
-                  .Execute("UPDATE signatures SET hash = md5(hash), fingerprint = 'old';"
-                           "UPDATE signature_keys SET key = ~key; UPDATE meta SET signer_version = 0")
-                  .ok());
+  ASSERT_TRUE(
+      db_.connection()
+          .Execute("UPDATE signatures SET hash = md5(hash), fingerprint = 'old';"
+                   "UPDATE signature_keys SET key = ~key; UPDATE meta SET signer_version = 0")
+          .ok());
   EXPECT_TRUE(Says(db_.Run({"first-seen", "a.log"}).err, "run crashdb regroup"));
 
   Ingest(BugLog(2));
@@ -161,14 +165,17 @@ TEST_F(RegroupTest, PoolsJobsAndRefusesBadRules) {
 TEST_F(RegroupTest, AnyOrderOfChangesKeepsTheCountsAndSettles) {
   std::mt19937 random(11);
   const auto pick = [&](const Texts& from) { return from[random() % from.size()]; };
-  const auto any_issue = [&] { return std::stoi(pick(Column("SELECT id FROM issues ORDER BY id"))); };
+  const auto any_issue = [&] {
+    return std::stoi(pick(Column("SELECT id FROM issues ORDER BY id")));
+  };
   Connection& db = db_.connection();
   Ingest(BugLog(0));
   for (int step = 0; step < 150 && !HasFailure(); ++step) {
     SCOPED_TRACE(step);
     const int choice = static_cast<int>(random() % 30);
     if (choice < 17) {
-      Texts frames = {"wrapper::" + pick({"left", "right"}), "disk::" + pick({"read", "write", "seek"}),
+      Texts frames = {"wrapper::" + pick({"left", "right"}),
+                      "disk::" + pick({"read", "write", "seek"}),
                       "file::" + pick({"open", "close"}), "app::" + pick({"one", "two", "three"})};
       Ingest(InTest(pick({"Red", "Green"}), SanitizerLog(frames)), static_cast<int>(random() % 30));
     } else if (choice == 17) {
@@ -180,7 +187,8 @@ TEST_F(RegroupTest, AnyOrderOfChangesKeepsTheCountsAndSettles) {
     } else if (choice == 20) {
       ASSERT_TRUE(Prune(db, absl::FromUnixSeconds(static_cast<int>(random() % 20) * 86400)).ok());
     } else {
-      const Rules rules = Rules::Parse(pick({"", kSkipWrappers}) + pick({"", kSignTests}), "").value();
+      const Rules rules =
+          Rules::Parse(pick({"", kSkipWrappers}) + pick({"", kSignTests}), "").value();
       ASSERT_EQ(crashdb::Regroup(db, {.rules = rules}).status(), absl::OkStatus());
       const RegroupPlan again = crashdb::Regroup(db, {.dry_run = true}).value();
       EXPECT_EQ(again.resigned, 0);

@@ -35,8 +35,9 @@ TEST(Run, PassesEverythingThroughAndRecordsItAtHead) {
   EXPECT_EQ(ReadFile(db.Path("7")).value(), "extra\n");
   EXPECT_TRUE(db.Run({"run", "--", "true", "--token=hunter2hunter2"}, repository.folder()).ok());
 
-  const Rows runs =
-      db.connection().Query("SELECT concat_ws(' ', job, branch, outcome) FROM runs ORDER BY id").value();
+  const Rows runs = db.connection()
+                        .Query("SELECT concat_ws(' ', job, branch, outcome) FROM runs ORDER BY id")
+                        .value();
   EXPECT_EQ(runs.Texts(),
             (Texts{"unit main failed", "unit main failed", "true --token=[redacted] main passed"}));
   const nlohmann::json issue = db.RunJson({"issues"})[0];
@@ -47,11 +48,13 @@ TEST(Run, PassesEverythingThroughAndRecordsItAtHead) {
 
 TEST(Run, RecordsASilentDeathButNotAnInterruption) {
   ScratchDatabase db;
-  EXPECT_EQ(db.Run({"run", "--", "sh", "-c", "ulimit -c 0; kill -SEGV $$"}).exit_status, 128 + SIGSEGV);
+  EXPECT_EQ(db.Run({"run", "--", "sh", "-c", "ulimit -c 0; kill -SEGV $$"}).exit_status,
+            128 + SIGSEGV);
   EXPECT_EQ(db.RunJson({"issues"})[0]["kind"], "segfault");
 
-  ProcessOptions options = db.Command(
-      {"run", "--", "sh", "-c", "trap 'echo bye; exit 0' TERM; echo up; while :; do sleep 0.05; done"});
+  ProcessOptions options =
+      db.Command({"run", "--", "sh", "-c",
+                  "trap 'echo bye; exit 0' TERM; echo up; while :; do sleep 0.05; done"});
   pid_t crashdb = 0;
   std::string out;
   options.on_start = [&](pid_t pid) { crashdb = pid; };
@@ -85,7 +88,8 @@ TEST(Run, KeepsTheLogWhenTheDatabaseIsAway) {
 
   const std::filesystem::directory_iterator kept(db.Path("home/.local/state/crashdb"));
   EXPECT_TRUE(Says(ReadFile(kept->path()).value(), "DEPLOY_TOKEN=[redacted]"));
-  EXPECT_TRUE(Says(Shell(db, result.err.substr(result.err.rfind("crashdb ingest"))).out, "1 new issue"));
+  EXPECT_TRUE(
+      Says(Shell(db, result.err.substr(result.err.rfind("crashdb ingest"))).out, "1 new issue"));
 }
 
 }  // namespace
