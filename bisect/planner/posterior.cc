@@ -21,6 +21,10 @@ constexpr std::array kLowParts = {0.03, 0.1, 0.3};
 constexpr double kWeightOfEachLowPart = 0.02;
 
 constexpr double kPriorOfNoChange = 0.02;
+// As a rival it weighs as much as all the suspects together. Otherwise the few bisections that have
+// no culprit, such as of an old flaky crash, would take most of the errors that the confidence
+// allows.
+constexpr double kBoostOfNoChange = 1 / kPriorOfNoChange;
 
 std::vector<Rates> MakeGrid(bool deterministic) {
   // Not quite 1 and 0, so that runs which contradict each other leave something to normalize.
@@ -169,6 +173,10 @@ Rates JointPosterior::MeanRates(int cell) const {
   return {.high = high / total, .low = low / total};
 }
 
+double JointPosterior::Boost(const Cell& rival) const {
+  return IsNoChange(rival) ? kBoostOfNoChange : 1;
+}
+
 JointPosterior::Doubt JointPosterior::DoubtAbout(int cell) const {
   Doubt worst;
   double against = 0;
@@ -176,7 +184,7 @@ JointPosterior::Doubt JointPosterior::DoubtAbout(int cell) const {
     if (point > 0 && grid_[point].high != grid_[point - 1].high) against = 0;
     for (const Cell& rival : cells_) {
       if (&rival == &cells_[cell]) continue;
-      against += rival.prior * grid_[point].given_high * rival.likelihood[point];
+      against += rival.prior * Boost(rival) * grid_[point].given_high * rival.likelihood[point];
     }
     // Summarize has scaled the likelihoods so that a cell's probability is its weighted sum.
     const double odds = against / cells_[cell].probability;
@@ -197,7 +205,7 @@ Belief JointPosterior::Within(int cell) const {
 
 Belief JointPosterior::Rivals(int cell, double rate) const {
   return Weigh(cells_, grid_, [&](const Cell& rival, const Rates& rates) {
-    return &rival != &cells_[cell] && rates.high == rate ? rates.given_high : 0;
+    return &rival != &cells_[cell] && rates.high == rate ? Boost(rival) * rates.given_high : 0;
   });
 }
 

@@ -71,6 +71,9 @@ class JointPosterior {
   int CellOf(CommitIndex commit) const { return cell_of_[commit]; }
   std::vector<CommitIndex> Members(int cell) const;
   int LeadingCell() const;
+  bool IsNoChange(const Cell& cell) const {
+    return cell.size == 1 && cell.likeliest == problem_.start;
+  }
 
   // The commit's share of its cell's probability.
   double Share(CommitIndex commit) const { return prior_[commit] / cells_[CellOf(commit)].prior; }
@@ -94,6 +97,7 @@ class JointPosterior {
  private:
   void SplitCells(CommitIndex commit);
   void Summarize();
+  double Boost(const Cell& rival) const;
 
   const Problem& problem_;
   std::vector<Rates> grid_;

@@ -147,7 +147,7 @@ std::optional<Step> Search::TestEnds(const Scheduler& scheduler) const {
 Step Search::Narrow(const Scheduler& scheduler) const {
   const int cell = posterior_.LeadingCell();
   const JointPosterior::Cell& leading = posterior_.cells()[cell];
-  if (leading.size == 1 && leading.likeliest == problem_.start) {
+  if (posterior_.IsNoChange(leading)) {
     if (leading.probability < kSureOfNoChange) return {.probes = scheduler.Explore(false)};
     return {.conclusion = Conclusion{Conclusion::kNoChange, {}, leading.probability}};
   }

@@ -20,9 +20,9 @@ namespace {
 constexpr int kSuspects = 1024;
 constexpr std::array kRates = {1.0, 0.9, 0.6, 0.5, 0.3, 0.1};
 
-enum class Scenario { kLinear, kMerged, kMasked, kUnbuildable, kMoreFrequent };
-constexpr std::array kScenarioNames = {"linear", "merged", "masking crash", "unbuildable",
-                                       "more frequent"};
+enum class Scenario { kLinear, kMerged, kMasked, kUnbuildable, kMoreFrequent, kNoCulprit };
+constexpr std::array kScenarioNames = {"linear",      "merged",        "masking crash",
+                                       "unbuildable", "more frequent", "no culprit"};
 
 struct Case {
   Problem problem;
@@ -40,6 +40,7 @@ Case MakeCase(Scenario scenario, double rate, std::mt19937& random) {
   Case made{scenario == Scenario::kMerged ? MergedProblem(kSuspects, random)
                                           : LinearProblem(kSuspects)};
   made.culprit = static_cast<CommitIndex>(1 + (random() % made.problem.tip()));
+  if (scenario == Scenario::kNoCulprit) made.culprit = made.problem.start;
   made.world = WorldWithCulprit(made.problem, made.culprit, rate);
   if (scenario == Scenario::kMasked) MarkStretch(made.world.masked, kSuspects / 4, random);
   if (scenario == Scenario::kMoreFrequent) made.world.rate_without_bug = rate / 10;
@@ -51,6 +52,7 @@ Case MakeCase(Scenario scenario, double rate, std::mt19937& random) {
 
 // A range is right only if untestable commits do hide the culprit.
 bool IsRight(const Case& trial, const Conclusion& conclusion) {
+  if (trial.culprit == trial.problem.start) return conclusion.status == Conclusion::kNoChange;
   if (std::ranges::count(conclusion.candidates, trial.culprit) == 0) return false;
   const auto is_hidden = [&](CommitIndex commit) {
     const World& world = trial.world;
@@ -123,6 +125,8 @@ std::vector<Row> Rows() {
   for (size_t i = 0; i < kScenarioNames.size(); ++i) {
     const auto scenario = static_cast<Scenario>(i);
     for (const int tries : {1, 10}) {
+      if (scenario == Scenario::kNoCulprit) break;  // Halving always names one.
+
       rows.push_back({scenario, tries == 1 ? "halving" : "halving, 10 tries",
                       [tries](const Case& trial, std::mt19937& random) {
                         return Halve(trial, tries, random);
