@@ -17,9 +17,8 @@ void Origin::CountRead(uint64_t bytes) {
 absl::Status Origin::CountUnpacked(uint64_t bytes) {
   if (session.stopping) return absl::CancelledError();
   const uint64_t packed = std::max<uint64_t>(file.size, bytes_read);
-  if ((bytes_unpacked += bytes) <= kFreeExpansion + kMaxExpansionRatio * packed) {
-    return absl::OkStatus();
-  }
+  const uint64_t unpacked = bytes_unpacked += bytes;
+  if (unpacked <= kFreeExpansion + kMaxExpansionRatio * packed) return absl::OkStatus();
   return absl::ResourceExhaustedError(
       absl::StrCat("unpacks to over ", kMaxExpansionRatio,
                    " times its size; if that is right, unpack it yourself"));
