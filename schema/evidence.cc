@@ -83,24 +83,20 @@ absl::StatusOr<std::vector<IssueId>> MaybeRegressed(Connection& db) {
 }
 
 absl::StatusOr<absl::flat_hash_map<std::string, int64_t>> CountRuns(Connection& db, absl::Time from,
-                                                                    absl::Time to) {
+                                                                    std::optional<absl::Time> to) {
   ASSIGN_OR_RETURN(
       const Rows rows,
-      db.Query("SELECT pool, count(*) FROM runs WHERE time >= $1 AND time < $2 GROUP BY pool",
+      db.Query("SELECT pool, count(*) FROM runs WHERE time >= $1 AND (time < $2) IS NOT FALSE "
+               "GROUP BY pool",
                {from, to}));
   absl::flat_hash_map<std::string, int64_t> counts;
   for (Row row : rows) counts.emplace(row.Text(0), row.Int(1));
   return counts;
 }
 
-absl::StatusOr<absl::flat_hash_map<int64_t, std::string>> LoadRunUrls(
-    Connection& db, const std::vector<int64_t>& runs) {
-  ASSIGN_OR_RETURN(
-      const Rows rows,
-      db.Query("SELECT id, url FROM runs WHERE id = ANY($1::int[]) AND url IS NOT NULL", {runs}));
-  absl::flat_hash_map<int64_t, std::string> urls;
-  for (Row row : rows) urls.emplace(row.Int(0), row.Text(1));
-  return urls;
+absl::StatusOr<std::string> LoadRunUrl(Connection& db, int64_t run) {
+  ASSIGN_OR_RETURN(const Rows rows, db.Query("SELECT url FROM runs WHERE id = $1", {run}));
+  return rows.empty() ? "" : rows[0].Text(0);
 }
 
 }  // namespace crashdb

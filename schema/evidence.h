@@ -47,12 +47,11 @@ absl::StatusOr<std::vector<Passes>> LoadPasses(Connection& db, const std::string
 // The resolved issues with a sighting that may be past their fix: a superset of the regressed ones.
 absl::StatusOr<std::vector<IssueId>> MaybeRegressed(Connection& db);
 
-// The number of runs of each pool from `from` until just before `to`.
+// The number of runs of each pool from `from` on, and before `to` if there is one.
 absl::StatusOr<absl::flat_hash_map<std::string, int64_t>> CountRuns(Connection& db, absl::Time from,
-                                                                    absl::Time to);
+                                                                    std::optional<absl::Time> to);
 
-// The addresses of those `runs` that have one.
-absl::StatusOr<absl::flat_hash_map<int64_t, std::string>> LoadRunUrls(
-    Connection& db, const std::vector<int64_t>& runs);
+// Empty if the run has none.
+absl::StatusOr<std::string> LoadRunUrl(Connection& db, int64_t run);
 
 }  // namespace crashdb

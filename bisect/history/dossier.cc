@@ -76,9 +76,7 @@ absl::StatusOr<Dossier> LoadDossier(Historian& historian, const Issue& issue, co
   ASSIGN_OR_RETURN(dossier.tests, CountByTest(db, issue.id));
   ASSIGN_OR_RETURN(dossier.similar, LoadSimilar(db, issue.id));
   ASSIGN_OR_RETURN(dossier.events, LoadEvents(db, issue.id));
-  const int64_t latest = issue.LatestRun().id;
-  ASSIGN_OR_RETURN(auto urls, LoadRunUrls(db, {latest}));
-  dossier.url = urls[latest];
+  ASSIGN_OR_RETURN(dossier.url, LoadRunUrl(db, issue.LatestRun().id));
   return dossier;
 }
 

@@ -58,12 +58,6 @@ Json StripJson(const Origin& origin) {
           {"culprit", strip.culprit ? Json(*strip.culprit) : Json()}};
 }
 
-Json CountsJson(const std::vector<NamedCount>& counts) {
-  return ArrayOf(counts, [](const NamedCount& entry) {
-    return Json{{"name", entry.name}, {"count", entry.count}};
-  });
-}
-
 Json EventJson(const Event& event) {
   Json object = {{"type", event.type}, {"time", FormatTimestamp(event.time)}};
   object.update(Json::parse(event.detail));
@@ -71,6 +65,12 @@ Json EventJson(const Event& event) {
 }
 
 }  // namespace
+
+Json CountsJson(const std::vector<NamedCount>& counts) {
+  return ArrayOf(counts, [](const NamedCount& entry) {
+    return Json{{"name", entry.name}, {"count", entry.count}};
+  });
+}
 
 Json IssueJson(const Issue& issue, absl::Time now) {
   const std::vector<double> trend = issue.Trend(now, kTrendDays);

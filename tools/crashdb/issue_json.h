@@ -9,6 +9,9 @@ namespace crashdb {
 // Trends cover this many days.
 inline constexpr int kTrendDays = 14;
 
+// An array of {name, count}.
+Json CountsJson(const std::vector<NamedCount>& counts);
+
 // A line of `issues`.
 Json IssueJson(const Issue& issue, absl::Time now);
 
