@@ -93,7 +93,7 @@ std::vector<size_t> ByUrgency(const std::vector<Issue>& issues, const std::vecto
   return order;
 }
 
-std::vector<Json> Rows(const std::vector<Issue>& issues, const Digest& digest, absl::Time now) {
+std::vector<Json> ListRows(const std::vector<Issue>& issues, const Digest& digest, absl::Time now) {
   std::vector<Json> rows;
   rows.reserve(issues.size());
   for (const Issue& issue : issues) {
@@ -119,7 +119,7 @@ absl::StatusOr<std::string> ReportPage(Historian& historian, const Repository* r
   std::ranges::transform(issues, ids.begin(), &Issue::id);
   ASSIGN_OR_RETURN(const auto examples, LoadExamples(historian.db(), ids));
 
-  std::vector<Json> rows = Rows(issues, digest, period.now);
+  std::vector<Json> rows = ListRows(issues, digest, period.now);
   std::vector<std::string> texts(rows.size());
   std::ranges::transform(rows, texts.begin(), Embeddable);
   size_t bytes = 0;
