@@ -41,15 +41,19 @@ std::optional<Kind> KindOf(const Header& header, const Pattern::Match& match) {
   return kind;
 }
 
-std::optional<Report> ReadHeader(const Header& header, const Stream& stream, size_t at, size_t column) {
+std::optional<Report> ReadHeader(const Header& header, const Stream& stream, size_t at,
+                                 size_t column) {
   // A header in a very long line is read from a little before its trigger.
   const size_t from = column > kLongestHeader ? column - kLongestHeader / 8 : 0;
   const absl::string_view line = stream.lines[at].text;
-  const absl::string_view text = stream.Text(at, header.lines).substr(std::min(from, line.size()), 2 * kLongestHeader);
+  const absl::string_view text =
+      stream.Text(at, header.lines).substr(std::min(from, line.size()), 2 * kLongestHeader);
   const auto match = header.pattern.Find(text);
   if (!match || (*match)[0].data() > line.end()) return std::nullopt;
-  const std::optional<Kind> kind = header.role <= Role::kDetail ? KindOf(header, *match) : Kind::kUnknown;
-  if (!kind || (IsDeath(header.role) && IsQuoted(text, column - std::min(from, column)))) return std::nullopt;
+  const std::optional<Kind> kind =
+      header.role <= Role::kDetail ? KindOf(header, *match) : Kind::kUnknown;
+  if (!kind || (IsDeath(header.role) && IsQuoted(text, column - std::min(from, column))))
+    return std::nullopt;
 
   const size_t lines = std::ranges::count((*match)[0], '\n');
   Report report = ReportAt(header.role, stream, at, at + lines);
@@ -82,7 +86,8 @@ void ReadHeaders(const Stream& stream, size_t at, std::span<const LineHit> hits,
   for (const LineHit& hit : hits) {
     const Header* header = triggers[hit.literal].header;
     if (header == nullptr || header == std::exchange(tried, header)) continue;
-    if ((has_death && IsDeath(header->role)) || (has_marker && IsTestMarker(header->role))) continue;
+    if ((has_death && IsDeath(header->role)) || (has_marker && IsTestMarker(header->role)))
+      continue;
     std::optional<Report> report = ReadHeader(*header, stream, at, hit.column);
     if (!report) continue;
     has_death = has_death || IsDeath(header->role) || header->role == Role::kDetail;

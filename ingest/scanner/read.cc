@@ -20,7 +20,8 @@ std::vector<Hits> HitsByLine(const Stream& stream) {
   return by_line;
 }
 
-// In a run of test markers only those near its ends can matter to a crash, so the rest are not read.
+// In a run of test markers only those near its ends can matter to a crash, so the rest are not
+// read.
 void DropInnerMarkers(std::vector<Hits>& by_line, const Triggers& triggers) {
   constexpr size_t kKept = 2;
   std::vector<size_t> run;
@@ -30,7 +31,9 @@ void DropInnerMarkers(std::vector<Hits>& by_line, const Triggers& triggers) {
   };
   for (size_t line = 0; line < by_line.size(); ++line) {
     if (by_line[line].empty()) continue;
-    const auto is_marker = [&](const LineHit& hit) { return triggers[hit.literal].reach == Reach::kMarker; };
+    const auto is_marker = [&](const LineHit& hit) {
+      return triggers[hit.literal].reach == Reach::kMarker;
+    };
     if (std::ranges::all_of(by_line[line], is_marker)) {
       run.push_back(line);
     } else {
@@ -47,7 +50,9 @@ void ReadStream(Stream& stream, const Triggers& triggers, std::vector<Report>& r
   size_t tried_at = 0;
   for (const LineHit& hit : stream.hits) {
     const Reader* reader = triggers[hit.literal].reader;
-    if (reader == nullptr || stream.lines[hit.line].taken || (reader == tried && hit.line == tried_at)) continue;
+    if (reader == nullptr || stream.lines[hit.line].taken ||
+        (reader == tried && hit.line == tried_at))
+      continue;
     tried = reader;
     tried_at = hit.line;
     reader->read(stream, hit.line, reports);

@@ -12,7 +12,8 @@ namespace crashdb {
 class Scanner::State {
  public:
   explicit State(const Rules& rules)
-      : triggers_(Triggers::For(rules)), cutter_(*triggers_, [this](const Window& window) { Read(window); }) {}
+      : triggers_(Triggers::For(rules)),
+        cutter_(*triggers_, [this](const Window& window) { Read(window); }) {}
 
   void Feed(absl::string_view bytes) {
     constexpr size_t kHead = 512;
@@ -24,7 +25,11 @@ class Scanner::State {
     cutter_.Flush();
     if (role == Role::kTestStarted) test_ = std::string(test);
     const int64_t line = cutter_.line();
-    folder_.Add({.role = role, .test = test_, .line = line, .place = line + shift_, .last_place = line + shift_});
+    folder_.Add({.role = role,
+                 .test = test_,
+                 .line = line,
+                 .place = line + shift_,
+                 .last_place = line + shift_});
   }
 
   ScanResult Finish() {
@@ -45,12 +50,14 @@ class Scanner::State {
     Line last{.number = window.line, .place = window.line + shift_};
     for (Stream& stream : Unwrap(window, *triggers_, window.line + shift_, store)) {
       ReadStream(stream, *triggers_, reports);
-      last = std::max(last, stream.lines.back(), [](const Line& a, const Line& b) { return a.place < b.place; });
+      last = std::max(last, stream.lines.back(),
+                      [](const Line& a, const Line& b) { return a.place < b.place; });
     }
     if (window.owned_to == UINT64_MAX) shift_ = last.place - last.number;
     std::vector<Report*> ordered;
     for (Report& report : reports) {
-      if (report.offset >= window.owned_from && report.offset < window.owned_to) ordered.push_back(&report);
+      if (report.offset >= window.owned_from && report.offset < window.owned_to)
+        ordered.push_back(&report);
     }
     std::ranges::stable_sort(ordered, {}, &Report::place);
     for (Report* report : ordered) folder_.Add(std::move(*report));

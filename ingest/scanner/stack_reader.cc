@@ -23,15 +23,18 @@ void MarkTrampoline(std::vector<Frame>& frames) {
   for (size_t i = 0; i + 1 < frames.size() && i < kDeepestHandler; ++i) {
     const std::string module = NormalizeModule(frames[i].module);
     if (module != "libc" && module != "libpthread") continue;
-    const bool reaches_main = absl::StartsWith(frames[i + 1].function, "__libc_start") || i + 2 == frames.size();
-    if (i > 0 && frames[i].function.empty() && !reaches_main) frames[i].function = "<signal handler called>";
+    const bool reaches_main =
+        absl::StartsWith(frames[i + 1].function, "__libc_start") || i + 2 == frames.size();
+    if (i > 0 && frames[i].function.empty() && !reaches_main)
+      frames[i].function = "<signal handler called>";
     return;
   }
 }
 
 }  // namespace
 
-StackReader::StackReader(const Stream& stream, const Triggers& triggers, std::vector<Report>& reports)
+StackReader::StackReader(const Stream& stream, const Triggers& triggers,
+                         std::vector<Report>& reports)
     : stream_(stream), reports_(reports) {
   for (const Syntax& syntax : Syntaxes()) {
     until_.push_back(syntax.scope == Syntax::kAnywhere ? stream.lines.size() : 0);
@@ -72,7 +75,8 @@ bool StackReader::Read(size_t at) {
   if (text.empty()) return false;
   Row row;
   const Syntax* syntax = syntax_;
-  const bool near = syntax != nullptr && (syntax->scope != Syntax::kAfterTrigger || at <= last_line_ + kMaxNoise);
+  const bool near =
+      syntax != nullptr && (syntax->scope != Syntax::kAfterTrigger || at <= last_line_ + kMaxNoise);
   if (!near || !Parse(*syntax, at, row)) {
     if (!frames_.empty() && at <= last_line_ + 2 && ParseContinuation(text, frames_.back())) {
       last_line_ = at;
@@ -87,8 +91,11 @@ bool StackReader::Read(size_t at) {
   if (syntax != syntax_ || !Follows(row, at)) {
     Close();
     syntax_ = syntax;
-    first_ = {.index = row.index, .from_debugger = row.from_debugger, .outermost_first = row.outermost_first,
-              .starts_in_handler = row.starts_in_handler, .format = row.format};
+    first_ = {.index = row.index,
+              .from_debugger = row.from_debugger,
+              .outermost_first = row.outermost_first,
+              .starts_in_handler = row.starts_in_handler,
+              .format = row.format};
     first_line_ = at;
   }
   Add(std::move(row), at);
@@ -105,7 +112,8 @@ void StackReader::Add(Row row, size_t at) {
   if (frames_.size() == 2 * kMaxFrames && first_.outermost_first) {
     frames_.erase(frames_.begin(), frames_.begin() + kMaxFrames);
   }
-  if (frames_.size() <= kMaxFrames || first_.outermost_first) frames_.push_back(std::move(row.frame));
+  if (frames_.size() <= kMaxFrames || first_.outermost_first)
+    frames_.push_back(std::move(row.frame));
 }
 
 void StackReader::Close() {
@@ -119,7 +127,9 @@ void StackReader::Close() {
     const auto repeated = std::ranges::find(frames_, fault_->function, &Frame::function);
     const bool is_near = repeated != frames_.end() && repeated - frames_.begin() < 8;
     if (is_near) frames_.erase(frames_.begin(), repeated);
-    std::erase_if(frames_, [](const Frame& frame) { return frame.function == "__restore_rt" || frame.function == "_sigtramp"; });
+    std::erase_if(frames_, [](const Frame& frame) {
+      return frame.function == "__restore_rt" || frame.function == "_sigtramp";
+    });
     if (!is_near) frames_.insert(frames_.begin(), std::move(*fault_));
     fault_.reset();
   }

@@ -27,7 +27,8 @@ Triggers::Triggers(const Rules& rules) {
     for (const std::string& literal : own) {
       // A log of JSON records is sifted before it is decoded.
       const std::string escaped = absl::StrReplaceAll(
-          literal, {{"\"", "\\\""}, {"\t", "\\t"}, {"\n", "\""}, {"<", "\\u003c"}, {">", "\\u003e"}});
+          literal,
+          {{"\"", "\\\""}, {"\t", "\\t"}, {"\n", "\""}, {"<", "\\u003c"}, {">", "\\u003e"}});
       literals.push_back(literal);
       if (escaped != literal && escaped.size() <= Sieve::kMaxLength) literals.push_back(escaped);
       triggers_.resize(literals.size(), trigger);
@@ -39,7 +40,8 @@ Triggers::Triggers(const Rules& rules) {
     for (const Header& header : *table) add(header.triggers, {ReachOf(header.role), &header});
   }
   for (const Syntax& syntax : Syntaxes()) add(syntax.triggers, {.syntax = &syntax});
-  for (const Reader& reader : Readers()) add(reader.triggers, {.reach = reader.reach, .reader = &reader});
+  for (const Reader& reader : Readers())
+    add(reader.triggers, {.reach = reader.reach, .reader = &reader});
   sieve_ = std::make_unique<Sieve>(std::move(literals));
 }
 

@@ -20,12 +20,13 @@ constexpr uint64_t kOverlap = 96 << 10;
 
 // Whether a window that ends in `tail` may be in the middle of a stack.
 bool FramesContinue(absl::string_view tail) {
-  return std::ranges::any_of(std::initializer_list<absl::string_view>{"0x", "at ", "File ", "!", "::"},
-                             [&](absl::string_view sign) {
-                               const size_t first = tail.find(sign);
-                               return first != absl::string_view::npos &&
-                                      absl::StrContains(tail.substr(first + 1), sign);
-                             }) &&
+  return std::ranges::any_of(
+             std::initializer_list<absl::string_view>{"0x", "at ", "File ", "!", "::"},
+             [&](absl::string_view sign) {
+               const size_t first = tail.find(sign);
+               return first != absl::string_view::npos &&
+                      absl::StrContains(tail.substr(first + 1), sign);
+             }) &&
          !absl::StrContains(tail, " PASSED");
 }
 
@@ -126,7 +127,8 @@ void WindowCutter::Open(uint64_t at, const Trigger& trigger) {
 bool WindowCutter::Settle(uint64_t limit) {
   constexpr uint64_t kTail = 1 << 10;
   for (; stop_ < limit; stop_ += kAfter) {
-    if (stop_ >= growth_limit_ || !FramesContinue(Bytes(std::max(start_, stop_ - std::min(stop_, kTail)), stop_))) {
+    if (stop_ >= growth_limit_ ||
+        !FramesContinue(Bytes(std::max(start_, stop_ - std::min(stop_, kTail)), stop_))) {
       const size_t newline = Bytes(stop_, std::min(limit, stop_ + kLongLine)).find('\n');
       if (newline != absl::string_view::npos) stop_ += newline + 1;
       return newline != absl::string_view::npos || stop_ + kLongLine <= limit;
@@ -157,7 +159,8 @@ void WindowCutter::KeepMarker(uint64_t before) {
   constexpr uint64_t kLongMarker = 1 << 10;
   if (marker_at_ == 0 || marker_at_ >= before) return;
   if (marker_at_ >= std::max(base_, emitted_)) {
-    const absl::string_view text = Bytes(LineStart(marker_at_), std::min(end(), marker_at_ + kLongMarker));
+    const absl::string_view text =
+        Bytes(LineStart(marker_at_), std::min(end(), marker_at_ + kLongMarker));
     marker_.assign(text.data(), std::min(text.size(), text.find('\n')));
   }
   marker_at_ = 0;

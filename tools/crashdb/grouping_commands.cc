@@ -1,12 +1,13 @@
-// The commands that change the grouping: regroup, merge and split.
+// The commands that show and change the grouping: rules, regroup, merge and split.
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "bisect/history/issue_reference.h"
 #include "ingest/recorder/regroup.h"
 #include "schema/corrections.h"
-#include "support/file.h"
+#include "schema/signer.h"
 #include "tools/crashdb/database.h"
 #include "tools/crashdb/output.h"
 #include "tools/crashdb/terminal.h"
@@ -59,13 +60,30 @@ void PrintPlan(const RegroupPlan& plan, bool dry_run) {
                      " after.", dry_run ? " Nothing was changed.\n" : "\n"));
 }
 
+absl::StatusOr<Exit> RunRules(const Arguments& arguments) {
+  std::string project;
+  if (HasDatabase(arguments)) {
+    ASSIGN_OR_RETURN(Database db, OpenDatabase(arguments, Access::kRead));
+    ASSIGN_OR_RETURN(const StoredSigner signer, LoadSigner(db.connection()));
+    project = signer.project_rules;
+  }
+  const std::string built_in(arguments.Has("--project") ? "" : Rules::BuiltInText());
+  if (arguments.Has("--json")) {
+    PrintJson({{"project", OrNull(project)}, {"built_in", OrNull(built_in)}});
+  } else {
+    const bool both = !project.empty() && !built_in.empty();
+    Print(Printable(
+        absl::StrCat(absl::StrReplaceAll(project, {{"\r\n", "\n"}}), both ? "\n" : "", built_in)));
+  }
+  return Exit::kDone;
+}
+
 absl::StatusOr<Exit> RunRegroup(const Arguments& arguments) {
   ProgressBar bar("Signing", "crashes");
   RegroupOptions options = {.dry_run = arguments.Has("--dry-run")};
   options.progress = [&](uint64_t done, uint64_t total) { bar.Update(done, total); };
   if (arguments.Has("--rules")) {
-    ASSIGN_OR_RETURN(const std::string text, ReadFile(arguments.Text("--rules")));
-    ASSIGN_OR_RETURN(options.rules, Rules::Parse(text, arguments.Text("--rules")));
+    ASSIGN_OR_RETURN(options.rules, Rules::Load(arguments.Text("--rules")));
   }
   ASSIGN_OR_RETURN(Database db,
                    OpenDatabase(arguments, options.dry_run ? Access::kRead : Access::kWrite));
@@ -108,6 +126,16 @@ absl::StatusOr<Exit> RunSplit(const Arguments& arguments) {
   }
   return Exit::kDone;
 }
+
+const Registration kRules({
+    .name = "rules",
+    .section = Section::kGrouping,
+    .summary = "Print the rules in force",
+    .details = "The project's stored rules come first, as they are tried first.",
+    .example = "crashdb rules --project > rules.toml",
+    .options = {{"--project", "", "Only the project's own rules, to edit and give to regroup"}},
+    .run = RunRules,
+});
 
 const Registration kRegroup({
     .name = "regroup",

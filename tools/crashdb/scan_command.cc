@@ -10,7 +10,8 @@
 namespace crashdb {
 namespace {
 
-Json CrashJson(const std::string& source, const Crash& crash, const Signing& signing, bool explain) {
+Json CrashJson(const std::string& source, const Crash& crash, const Signing& signing,
+               bool explain) {
   Json row = {{"source", source},
               {"line", crash.line},
               {"format", crash.trace.format},
@@ -31,31 +32,40 @@ Json CrashJson(const std::string& source, const Crash& crash, const Signing& sig
   return row;
 }
 
-std::string CrashText(const std::string& source, const Crash& crash, const Signing& signing, bool explain) {
+std::string CrashText(const std::string& source, const Crash& crash, const Signing& signing,
+                      bool explain) {
   const Trace& trace = crash.trace;
-  std::string text = absl::StrCat(Printable(source), ":", crash.line, ": ", Styled(signing.title, Style::kBold), "\n");
+  std::string text = absl::StrCat(Printable(source), ":", crash.line, ": ",
+                                  Styled(signing.title, Style::kBold), "\n");
   const auto field = [&](absl::string_view name, absl::string_view value) {
-    if (!value.empty()) absl::StrAppend(&text, "  ", Styled(name, Style::kDim), Printable(value), "\n");
+    if (!value.empty())
+      absl::StrAppend(&text, "  ", Styled(name, Style::kDim), Printable(value), "\n");
   };
-  field("message    ", absl::StrCat(trace.type, trace.type.empty() || trace.message.empty() ? "" : ": ", trace.message));
+  field("message    ",
+        absl::StrCat(trace.type, trace.type.empty() || trace.message.empty() ? "" : ": ",
+                     trace.message));
   field("test       ", crash.test);
   field("signature  ", signing.signature.Hex());
   if (explain) {
-    const absl::string_view hashed = absl::string_view(signing.hashed).substr(0, signing.hashed.size() - 1);
+    const absl::string_view hashed =
+        absl::string_view(signing.hashed).substr(0, signing.hashed.size() - 1);
     field("hash of    ", absl::StrReplaceAll(hashed, {{"\n", "\n             "}}));
   }
   return absl::StrCat(text, StackText(trace, signing, explain), "\n");
 }
 
 absl::StatusOr<Exit> Scan(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const Rules rules, arguments.Has("--rules") ? Rules::Load(arguments.Text("--rules")) : Rules::BuiltIn());
+  ASSIGN_OR_RETURN(const Rules rules, arguments.Has("--rules")
+                                          ? Rules::Load(arguments.Text("--rules"))
+                                          : Rules::BuiltIn());
   const bool json = arguments.Has("--json");
   const bool explain = arguments.Has("--explain");
   Exit exit = Exit::kDone;
   int64_t logs = 0;
   int64_t crashes = 0;
   ProgressBar progress("Scanning");
-  const ScanOptions options{.progress = [&](uint64_t done, uint64_t total) { progress.Update(done, total); }};
+  const ScanOptions options{
+      .progress = [&](uint64_t done, uint64_t total) { progress.Update(done, total); }};
   RETURN_IF_ERROR(ScanLogs(arguments.List("PATH"), rules, options, [&](const ScannedLog& log) {
     ++logs;
     for (size_t i = 0; i < log.result.crashes.size(); ++i, ++crashes) {
@@ -66,12 +76,14 @@ absl::StatusOr<Exit> Scan(const Arguments& arguments) {
     }
     if (log.status.ok() && log.result.limit_reached.empty()) return absl::OkStatus();
     progress.Clear();
-    Warn(log.status.ok() ? absl::StrCat(log.source, ": ", log.result.limit_reached) : log.status.message());
+    Warn(log.status.ok() ? absl::StrCat(log.source, ": ", log.result.limit_reached)
+                         : log.status.message());
     exit = Exit::kFailed;
     return absl::OkStatus();
   }));
   progress.Clear();
-  if (!json && (exit == Exit::kDone || crashes > 0)) Print(absl::StrCat(Counted(crashes, "crash"), " in ", Counted(logs, "log"), "\n"));
+  if (!json && (exit == Exit::kDone || crashes > 0))
+    Print(absl::StrCat(Counted(crashes, "crash"), " in ", Counted(logs, "log"), "\n"));
   return exit;
 }
 
@@ -80,8 +92,10 @@ const Registration kScan({
     .section = Section::kLogs,
     .summary = "Print the crashes in logs, with their signatures",
     .details = "Needs no database. In a stack, \"*\" marks the frames that the signature rests on.",
-    .example = "crashdb scan nightly-logs.zip\ncrashdb scan --explain --rules crashdb.toml failure.log",
-    .options = {{"PATH", "", "A file, folder, archive, JUnit XML file, or - for standard input", true, true},
+    .example =
+        "crashdb scan nightly-logs.zip\ncrashdb scan --explain --rules crashdb.toml failure.log",
+    .options = {{"PATH", "", "A file, folder, archive, JUnit XML file, or - for standard input",
+                 true, true},
                 {"--explain", "", "Say why each frame was used or skipped, and what was hashed"},
                 {"--rules", "FILE", "Try these rules on top of the built-in ones"}},
     .run = Scan,

@@ -16,9 +16,12 @@ namespace {
 
 bool Stands(const Death& death, bool job_passed) {
   const Report& head = death.head;
-  if (death.retracted || (head.trace.format == "rust" && IsExpectation(head.trace, death.native.frames))) return false;
+  if (death.retracted ||
+      (head.trace.format == "rust" && IsExpectation(head.trace, death.native.frames)))
+    return false;
   if (head.role == Role::kStack) {
-    return !job_passed && (head.from_debugger || KindOfFrames(death.native.frames) != Kind::kUnknown);
+    return !job_passed &&
+           (head.from_debugger || KindOfFrames(death.native.frames) != Kind::kUnknown);
   }
   switch (head.certainty) {
     case Certainty::kFatal:
@@ -36,7 +39,8 @@ bool Stands(const Death& death, bool job_passed) {
 std::string Likeness(const Death& death) {
   constexpr size_t kFrames = 3;
   const Trace& trace = death.head.trace;
-  std::string likeness = absl::StrCat(KindName(trace.kind), trace.type, "\n", death.head.named.file, death.head.named.line);
+  std::string likeness = absl::StrCat(KindName(trace.kind), trace.type, "\n", death.head.named.file,
+                                      death.head.named.line);
   const bool worded = !death.has_stack() || !death.is_sanitizer_finding();
   if (worded) likeness += Letters(trace.message).substr(0, 60);
   for (const Death::Stack* stack : {&death.native, &death.interpreted}) {
@@ -44,7 +48,8 @@ std::string Likeness(const Death& death) {
     size_t count = 0;
     for (const JudgedFrame& frame : JudgeFrames(stack->frames, Rules::BuiltIn().set())) {
       if (frame.plumbing()) continue;
-      absl::StrAppend(&likeness, "\n", frame.name, frame.name.empty() ? frame.frame->page_offset : 0);
+      absl::StrAppend(&likeness, "\n", frame.name,
+                      frame.name.empty() ? frame.frame->page_offset : 0);
       if (++count == kFrames) break;
     }
   }
@@ -58,18 +63,25 @@ bool Repeats(const Death& earlier, const Death& later) {
   const Report& b = later.head;
   if (!a.test.empty() && !b.test.empty() && !SameTest(a.test, b.test)) return false;
   if (a.stream != b.stream) return b.place - a.last_place <= kSameMoment;
-  if (!a.pid.empty() && !b.pid.empty()) return a.pid == b.pid || !(later.is_sanitizer_finding() || b.role == Role::kEcho);
-  return earlier.epoch == later.epoch || (!a.test.empty() && b.role == Role::kCause && !earlier.ended && later.has_stack() && later.native.frames.empty());
+  if (!a.pid.empty() && !b.pid.empty())
+    return a.pid == b.pid || !(later.is_sanitizer_finding() || b.role == Role::kEcho);
+  return earlier.epoch == later.epoch ||
+         (!a.test.empty() && b.role == Role::kCause && !earlier.ended && later.has_stack() &&
+          later.native.frames.empty());
 }
 
 // A rank that died with the others but printed no stack, or a signal that a debugger saw again.
 bool IsShadowOf(const Death& shadow, const Death& other) {
   constexpr int64_t kNear = 200;
   const Trace& trace = shadow.head.trace;
-  return !shadow.has_stack() && other.has_stack() && shadow.head.role != Role::kEcho && shadow.epoch == other.epoch &&
-         std::max(shadow.head.place - other.head.last_place, other.head.place - shadow.head.last_place) <= kNear &&
-         (shadow.head.role == Role::kSignal ? CanEndAs(other.head.trace, trace.kind)
-                                            : trace.kind == other.head.trace.kind && Letters(trace.message) == Letters(other.head.trace.message));
+  return !shadow.has_stack() && other.has_stack() && shadow.head.role != Role::kEcho &&
+         shadow.epoch == other.epoch &&
+         std::max(shadow.head.place - other.head.last_place,
+                  other.head.place - shadow.head.last_place) <= kNear &&
+         (shadow.head.role == Role::kSignal
+              ? CanEndAs(other.head.trace, trace.kind)
+              : trace.kind == other.head.trace.kind &&
+                    Letters(trace.message) == Letters(other.head.trace.message));
 }
 
 // An assertion or a throw names its function, which inlining or stripping may have hidden.
@@ -79,7 +91,9 @@ void InsertNamed(Frame named, std::vector<Frame>& frames) {
   if (name.empty()) return;
   const std::vector<JudgedFrame> judged = JudgeFrames(frames, Rules::BuiltIn().set());
   const auto end = judged.begin() + std::min(judged.size(), kDeepest);
-  const auto is_named = [&](const JudgedFrame& frame) { return SplitScope(frame.name).name == SplitScope(name).name; };
+  const auto is_named = [&](const JudgedFrame& frame) {
+    return SplitScope(frame.name).name == SplitScope(name).name;
+  };
   if (std::any_of(judged.begin(), end, is_named)) return;
   const auto place = std::ranges::find(judged, false, &JudgedFrame::plumbing);
   frames.insert(frames.begin() + (place - judged.begin()), std::move(named));
@@ -106,11 +120,13 @@ void KeepCrashes(std::vector<Death>& deaths, bool job_passed) {
   for (size_t i = 0; i < deaths.size(); ++i) {
     const auto first = deaths.begin() + (i - std::min(i, kNeighbours));
     const auto last = deaths.begin() + std::min(deaths.size(), i + kNeighbours);
-    deaths[i].retracted = std::any_of(first, last, [&](const Death& other) { return IsShadowOf(deaths[i], other); });
+    deaths[i].retracted =
+        std::any_of(first, last, [&](const Death& other) { return IsShadowOf(deaths[i], other); });
     if (deaths[i].retracted) continue;
     std::vector<size_t>& alike = kept[Likeness(deaths[i])];
-    const auto earlier = std::find_if(alike.end() - std::min(alike.size(), kAlike), alike.end(),
-                                      [&](size_t other) { return Repeats(deaths[other], deaths[i]); });
+    const auto earlier =
+        std::find_if(alike.end() - std::min(alike.size(), kAlike), alike.end(),
+                     [&](size_t other) { return Repeats(deaths[other], deaths[i]); });
     deaths[i].retracted = earlier != alike.end();
     if (deaths[i].retracted) deaths[*earlier].head.last_place = deaths[i].head.last_place;
     if (!deaths[i].retracted) alike.push_back(i);
@@ -128,7 +144,8 @@ void NameTest(Death& death) {
 
 Crash ToCrash(Death death) {
   Trace trace = std::move(death.head.trace);
-  if (trace.kind == Kind::kUnknown || trace.kind == Kind::kAbort) Refine(trace, {.kind = KindOfFrames(death.native.frames)});
+  if (trace.kind == Kind::kUnknown || trace.kind == Kind::kAbort)
+    Refine(trace, {.kind = KindOfFrames(death.native.frames)});
   if ((trace.kind == Kind::kUnknown || trace.kind == Kind::kSegfault) &&
       (IsRunawayRecursion(death.native.frames) || IsRunawayRecursion(death.interpreted.frames))) {
     trace.kind = Kind::kStackOverflow;
@@ -140,7 +157,8 @@ Crash ToCrash(Death death) {
   RedactAll(trace.related);
   trace.message = Redact(trace.message);
   for (std::string* name : {&trace.type, &trace.program, &death.head.test}) RedactName(*name);
-  return {std::move(trace), std::move(death.head.test), death.head.line, Redact(death.head.excerpt)};
+  return {std::move(trace), std::move(death.head.test), death.head.line,
+          Redact(death.head.excerpt)};
 }
 
 }  // namespace crashdb

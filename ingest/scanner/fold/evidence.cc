@@ -14,18 +14,25 @@
 namespace crashdb {
 namespace {
 
-bool Among(Kind kind, std::initializer_list<Kind> kinds) { return std::ranges::count(kinds, kind) > 0; }
+bool Among(Kind kind, std::initializer_list<Kind> kinds) {
+  return std::ranges::count(kinds, kind) > 0;
+}
 
 int Specificity(Kind kind) {
-  constexpr Kind kVague[] = {Kind::kUnknown, Kind::kKilled, Kind::kAbort, Kind::kException, Kind::kSegfault};
+  constexpr Kind kVague[] = {Kind::kUnknown, Kind::kKilled, Kind::kAbort, Kind::kException,
+                             Kind::kSegfault};
   return static_cast<int>(std::ranges::find(kVague, kind) - kVague);
 }
 
 bool IsTestCode(const Frame& frame) {
-  static const Pattern file(R"((?i:(?:^|[/\\])(?:tests?|testing|unittest|_pytest|__tests__)[/\\])|^node:|node_modules)");
-  static const Pattern name(R"(^test|[._](?:test|spec)s?\.|(?:Tests?|IT|Spec)\.\w+$|^conftest|^mock\.py)");
-  static const Pattern function(R"(^_?(?:test|assert|fail)|junit|assertj|hamcrest|testng|mockito|truth|::tests?::|::test_)");
-  return file.FoundIn(frame.file) || name.FoundIn(BaseName(frame.file)) || function.FoundIn(frame.function);
+  static const Pattern file(
+      R"((?i:(?:^|[/\\])(?:tests?|testing|unittest|_pytest|__tests__)[/\\])|^node:|node_modules)");
+  static const Pattern name(
+      R"(^test|[._](?:test|spec)s?\.|(?:Tests?|IT|Spec)\.\w+$|^conftest|^mock\.py)");
+  static const Pattern function(
+      R"(^_?(?:test|assert|fail)|junit|assertj|hamcrest|testng|mockito|truth|::tests?::|::test_)");
+  return file.FoundIn(frame.file) || name.FoundIn(BaseName(frame.file)) ||
+         function.FoundIn(frame.function);
 }
 
 std::vector<absl::string_view> Words(absl::string_view name) {
@@ -46,7 +53,8 @@ bool CanEndAs(const Trace& cause, Kind ending) {
       return true;
     case Kind::kSegfault:
       return cause.format == "dotnet" || cause.format == "node" ||
-             Among(cause.kind, {Kind::kStackOverflow, Kind::kUseAfterFree, Kind::kBufferOverflow}) ||
+             Among(cause.kind,
+                   {Kind::kStackOverflow, Kind::kUseAfterFree, Kind::kBufferOverflow}) ||
              (undefined && absl::StrContains(cause.message, "null"));
     case Kind::kArithmetic:
       return undefined;
@@ -76,11 +84,13 @@ void Refine(Trace& trace, const Trace& other) {
 Kind KindOfFrames(const std::vector<Frame>& frames) {
   // The most specific first.
   static const std::pair<Kind, Pattern> signs[] = {
-      {Kind::kAssertion, R"(^(?:__GI_)?_*(?:assert_fail|assert_rtn|assert2|wassert)\b|^g_assertion_message)"},
+      {Kind::kAssertion,
+       R"(^(?:__GI_)?_*(?:assert_fail|assert_rtn|assert2|wassert)\b|^g_assertion_message)"},
       {Kind::kBufferOverflow, R"(^(?:__GI_)?__(?:stack_chk_fail|fortify_fail|report_gsfailure))"},
       {Kind::kInvalidFree, R"(^(?:RtlpHeapHandleError|RtlReportCriticalFailure))"},
       {Kind::kStackOverflow, R"(^_+chkstk)"},
-      {Kind::kException, R"(^(?:__cxxabiv1::)?(?:__cxa_throw|_CxxThrowException|objc_exception_throw))"},
+      {Kind::kException,
+       R"(^(?:__cxxabiv1::)?(?:__cxa_throw|_CxxThrowException|objc_exception_throw))"},
       {Kind::kAbort, R"(^(?:\*?__GI_)?(?:abort|_invoke_watson|_purecall)(?:\(|$))"},
       {Kind::kSegfault, R"(^KiUserExceptionDispatch)"},
   };
@@ -100,13 +110,22 @@ bool IsRunawayRecursion(const std::vector<Frame>& frames) {
   if (frames.size() < kShallowest) return false;
   // The printing stopped, or the limit was reached, while a few functions still went round.
   const size_t half = frames.size() / 2;
-  const auto name = [](const Frame& frame) { return std::pair<absl::string_view, int>(frame.function, frame.function.empty() ? frame.page_offset : frame.line); };
+  const auto name = [](const Frame& frame) {
+    return std::pair<absl::string_view, int>(
+        frame.function, frame.function.empty() ? frame.page_offset : frame.line);
+  };
   for (size_t period = 1; 3 * period <= half; ++period) {
-    if (std::ranges::equal(frames.begin() + half, frames.end() - period, frames.begin() + half + period, frames.end(), {}, name, name)) {
+    if (std::ranges::equal(frames.begin() + half, frames.end() - period,
+                           frames.begin() + half + period, frames.end(), {}, name, name)) {
       // An interpreter's own frames go round in any deep call, and a damaged stack repeats nothing.
-      return std::any_of(frames.end() - period, frames.end(), [](const Frame& frame) {
-        return !frame.function.empty() && !absl::StrContains(frame.function, "Py");
-      }) && std::none_of(frames.end() - period, frames.end(), [](const Frame& frame) { return absl::StrContains(frame.function, "_PyEval"); });
+      return std::any_of(frames.end() - period, frames.end(),
+                         [](const Frame& frame) {
+                           return !frame.function.empty() &&
+                                  !absl::StrContains(frame.function, "Py");
+                         }) &&
+             std::none_of(frames.end() - period, frames.end(), [](const Frame& frame) {
+               return absl::StrContains(frame.function, "_PyEval");
+             });
     }
   }
   return false;
@@ -122,7 +141,9 @@ int Suspicion(const std::vector<Frame>& frames, Kind kind) {
   const bool busy = !frames.empty() && !waiting.FoundIn(frames.front().function);
   const bool in_test = !TestOfFrames(frames).empty();
   // In a hang it is the test's own thread that matters, and it is waiting too.
-  if (kind == Kind::kTimeout) return (in_test ? kInTest : 0) + (busy && !absl::StartsWith(frames.front().function, "testing.") ? kBusy : 0);
+  if (kind == Kind::kTimeout)
+    return (in_test ? kInTest : 0) +
+           (busy && !absl::StartsWith(frames.front().function, "testing.") ? kBusy : 0);
   return (faulted ? kFaulted : 0) + (busy ? kInTest : 0) + (in_test ? kBusy : 0);
 }
 
@@ -135,7 +156,8 @@ std::string TestOfFrames(const std::vector<Frame>& frames) {
     } else if (frame.language == Language::kGo) {
       if (const auto match = go.Find(frame.function)) return std::string((*match)[1]);
     } else if (absl::StrContains(frame.function, "::TestBody")) {
-      if (const auto match = gtest.Find(frame.function)) return absl::StrCat((*match)[1], ".", (*match)[2]);
+      if (const auto match = gtest.Find(frame.function))
+        return absl::StrCat((*match)[1], ".", (*match)[2]);
     }
   }
   return "";
@@ -147,19 +169,22 @@ bool IsExpectation(const Trace& trace, const std::vector<Frame>& frames) {
       static const Pattern runtime(R"(^<*(?:std|core|alloc|__rustc|rust_begin_unwind)\b)");
       return !runtime.FoundIn(frame.function);
     });
-    return absl::StartsWith(trace.message, "assertion ") && (own == frames.end() || IsTestCode(*own));
+    return absl::StartsWith(trace.message, "assertion ") &&
+           (own == frames.end() || IsTestCode(*own));
   }
   if (trace.type.empty() || trace.kind == Kind::kTimeout) return false;
   static const Pattern verdict(
       R"((?:^|\.)(?:Failed|Skipped|SkipTest|XFailed|SystemExit|KeyboardInterrupt)$|ComparisonFailure|AssertionFailed|)"
       R"(^(?:org\.(?:opentest4j|junit|mockito|assertj)|junit|Xunit|NUnit|FluentAssertions)\.|AssertFailedException|JestAssertion)");
   if (verdict.FoundIn(trace.type) || absl::StartsWith(trace.message, "expect(")) return true;
-  return absl::EndsWith(trace.type, "AssertionError") && (frames.empty() || IsTestCode(frames.front()));
+  return absl::EndsWith(trace.type, "AssertionError") &&
+         (frames.empty() || IsTestCode(frames.front()));
 }
 
 bool IsSticky(const Trace& trace) {
   static const Pattern sticky(
-      "device-side assert|illegal memory access|launch failure|misaligned address|illegal instruction|"
+      "device-side assert|illegal memory access|launch failure|misaligned address|illegal "
+      "instruction|"
       "uncorrectable|hardware stack error|launch timed out|invalid program counter");
   return trace.kind == Kind::kGpuError && sticky.FoundIn(trace.message);
 }

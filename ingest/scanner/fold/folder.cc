@@ -13,28 +13,33 @@
 namespace crashdb {
 namespace {
 
-// How many deaths back a report may still belong: enough for the ranks of a large job to interleave.
+// How many deaths back a report may still belong: enough for the ranks of a large job to
+// interleave.
 constexpr size_t kRecent = 64;
 constexpr size_t kMaxBytes = 48 << 20;
 
-auto Recent(std::vector<Death>& deaths) { return deaths | std::views::reverse | std::views::take(kRecent); }
+auto Recent(std::vector<Death>& deaths) {
+  return deaths | std::views::reverse | std::views::take(kRecent);
+}
 
 size_t SizeOf(const std::vector<Frame>& frames) {
   size_t size = 0;
-  for (const Frame& frame : frames) size += sizeof frame + frame.function.size() + frame.file.size() + frame.module.size();
+  for (const Frame& frame : frames)
+    size += sizeof frame + frame.function.size() + frame.file.size() + frame.module.size();
   return size;
 }
 
 size_t SizeOf(const Death& death) {
-  return sizeof death + death.head.excerpt.size() + death.head.trace.message.size() + SizeOf(death.native.frames) +
-         SizeOf(death.interpreted.frames) + SizeOf(death.head.trace.related);
+  return sizeof death + death.head.excerpt.size() + death.head.trace.message.size() +
+         SizeOf(death.native.frames) + SizeOf(death.interpreted.frames) +
+         SizeOf(death.head.trace.related);
 }
 
 // Runners that print a failed suite's output below their verdict.
 bool PrecedesOutput(const Report& report) {
   const std::string& format = report.trace.format;
-  return format == "ctest" || format == "lit" || format == "nextest" || format == "bazel" || format == "meson" ||
-         format == "gtest";
+  return format == "ctest" || format == "lit" || format == "nextest" || format == "bazel" ||
+         format == "meson" || format == "gtest";
 }
 
 }  // namespace
@@ -48,7 +53,8 @@ void Folder::Add(Report report) {
   if (report.role <= Role::kSignal) at_breakpoint_ = false;
   if (report.role == Role::kCause && !ReadLauncherException(report)) return;
   // A death test's child is meant to die.
-  if (absl::EndsWith(report.stream, "DEATH")) report.certainty = std::max(report.certainty, Certainty::kSurvivable);
+  if (absl::EndsWith(report.stream, "DEATH"))
+    report.certainty = std::max(report.certainty, Certainty::kSurvivable);
   if (report.role <= Role::kEcho || report.role == Role::kStack) {
     if (report.role == Role::kEcho) return AddEcho(std::move(report));
     tests_.Situate(report);
@@ -63,9 +69,11 @@ void Folder::Add(Report report) {
 Death* Folder::Latest(const Report& report) {
   Death* unnamed = nullptr;
   for (Death& death : Recent(deaths_)) {
-    if (death.head.stream == report.stream && (unnamed == nullptr || !report.stream.empty())) return &death;
+    if (death.head.stream == report.stream && (unnamed == nullptr || !report.stream.empty()))
+      return &death;
     // Lines that escaped their prefix may be of any stream, and so may a tool's own.
-    const bool compatible = absl::StartsWith(report.stream, death.head.stream) || absl::StartsWith(death.head.stream, report.stream);
+    const bool compatible = absl::StartsWith(report.stream, death.head.stream) ||
+                            absl::StartsWith(death.head.stream, report.stream);
     if (compatible && unnamed == nullptr) unnamed = &death;
   }
   return unnamed;
@@ -78,10 +86,12 @@ void Folder::Open(Report report) {
       report.certainty < Certainty::kBare) {
     Death& echo = deaths_.back();
     const bool is_suite = suite_ && suite_->offset == echo.head.offset;
-    const bool overtook = Gap(echo, report) <= (echo.head.trace.format == "android" ? 100 : 2) && echo.head.trace.format != "shell";
+    const bool overtook = Gap(echo, report) <= (echo.head.trace.format == "android" ? 100 : 2) &&
+                          echo.head.trace.format != "shell";
     if ((is_suite || overtook) && CanEndAs(report.trace, echo.head.trace.kind)) {
       if (report.test.empty()) report.test = echo.head.test;
-      Death explained{.formats = std::move(echo.formats), .alias = echo.head.test, .confirmed = true};
+      Death explained{
+          .formats = std::move(echo.formats), .alias = echo.head.test, .confirmed = true};
       deaths_.back() = std::move(explained);
     } else {
       deaths_.emplace_back();
@@ -96,17 +106,21 @@ void Folder::Open(Report report) {
     death.formats.push_back(suite_->trace.format);
     if (report.test.empty()) report.test = suite_->test;
   }
-  if (report.role == Role::kSignal || report.role == Role::kEcho) death.formats.push_back(report.trace.format);
-  Report stack{.trace = {.frames = std::exchange(report.trace.frames, {})}, .last_place = report.last_place};
+  if (report.role == Role::kSignal || report.role == Role::kEcho)
+    death.formats.push_back(report.trace.format);
+  Report stack{.trace = {.frames = std::exchange(report.trace.frames, {})},
+               .last_place = report.last_place};
   death.head = std::move(report);
   if (!stack.trace.frames.empty()) OfferStack(death, std::move(stack), nullptr);
 }
 
 bool Folder::MakeRoom() {
   if (deaths_.size() > kRecent) bytes_ += SizeOf(deaths_[deaths_.size() - kRecent]);
-  if (full_ || (deaths_.size() < kMaxCrashes + kMaxCrashes / 4 && bytes_ < kMaxBytes)) return !full_;
+  if (full_ || (deaths_.size() < kMaxCrashes + kMaxCrashes / 4 && bytes_ < kMaxBytes))
+    return !full_;
   // What is long past and does not count by now is let go.
-  std::vector<Death> recent(std::make_move_iterator(deaths_.end() - kRecent), std::make_move_iterator(deaths_.end()));
+  std::vector<Death> recent(std::make_move_iterator(deaths_.end() - kRecent),
+                            std::make_move_iterator(deaths_.end()));
   deaths_.resize(deaths_.size() - kRecent);
   KeepCrashes(deaths_, /*job_passed=*/false);
   bytes_ = 0;
@@ -133,7 +147,8 @@ void Folder::AddCause(Report report) {
     if (report.trace.kind == Kind::kLeak) report.trace = {};
     return Absorb(*death, std::move(report));
   }
-  if (report.trace.format == "rust" || !IsExpectation(report.trace, report.trace.frames)) Open(std::move(report));
+  if (report.trace.format == "rust" || !IsExpectation(report.trace, report.trace.frames))
+    Open(std::move(report));
 }
 
 void Folder::AddSignal(Report report) {
@@ -141,12 +156,14 @@ void Folder::AddSignal(Report report) {
   if (death != nullptr && SignalJoins(*death, report)) return Absorb(*death, std::move(report));
   // A debugger that was started to look into a stackless report.
   const auto earlier = std::ranges::find_if(Recent(deaths_), [&](const Death& other) {
-    return !other.has_stack() && other.head.trace.kind == report.trace.kind && Gap(other, report) <= 200 &&
-           (report.trace.format == "gdb" || report.trace.format == "lldb" || report.trace.format == "windbg" ||
-            report.trace.format == "systemd-coredump");
+    return !other.has_stack() && other.head.trace.kind == report.trace.kind &&
+           Gap(other, report) <= 200 &&
+           (report.trace.format == "gdb" || report.trace.format == "lldb" ||
+            report.trace.format == "windbg" || report.trace.format == "systemd-coredump");
   });
   if (earlier == Recent(deaths_).end()) return Open(std::move(report));
-  std::rotate(deaths_.begin() + (&*earlier - deaths_.data()), deaths_.begin() + (&*earlier - deaths_.data()) + 1, deaths_.end());
+  std::rotate(deaths_.begin() + (&*earlier - deaths_.data()),
+              deaths_.begin() + (&*earlier - deaths_.data()) + 1, deaths_.end());
   deaths_.back().ended = false;
   Absorb(deaths_.back(), std::move(report));
 }
@@ -154,11 +171,12 @@ void Folder::AddSignal(Report report) {
 Death* Folder::Explaining(const Report& echo) {
   if (!echo.test.empty()) {
     // A runner's closing summary repeats all its tests, however many.
-    const absl::string_view last_word = absl::string_view(echo.test).substr(echo.test.find_last_of(":./") + 1);
+    const absl::string_view last_word =
+        absl::string_view(echo.test).substr(echo.test.find_last_of(":./") + 1);
     for (Death& death : deaths_ | std::views::reverse) {
       if (death.alias == echo.test || std::ranges::count(death.consequences, echo.test) > 0 ||
-          (absl::EndsWith(death.head.test, last_word) && SameTest(death.head.test, echo.test) && !death.retracted &&
-           death.head.certainty < Certainty::kLogged)) {
+          (absl::EndsWith(death.head.test, last_word) && SameTest(death.head.test, echo.test) &&
+           !death.retracted && death.head.certainty < Certainty::kLogged)) {
         return &death;
       }
     }
@@ -200,11 +218,14 @@ void Folder::AddDetail(const Report& report) {
     absl::StrAppend(&trace.message, trace.message.size() < 60 ? ": " + report.trace.message : "");
   } else if (report.trace.format == "valgrind") {
     // Where the address lies tells what kind of invalid access it was.
-    if (absl::StartsWith(trace.message, "Invalid ") && trace.kind == Kind::kSegfault) trace.kind = report.trace.kind;
+    if (absl::StartsWith(trace.message, "Invalid ") && trace.kind == Kind::kSegfault)
+      trace.kind = report.trace.kind;
     detail.trace.kind = Kind::kUnknown;
   } else if (report.trace.format == "android") {
     trace.message = report.trace.message;
-    if (absl::StrContains(trace.message, "ssertion") || absl::StrContains(trace.message, "heck failed")) trace.kind = Kind::kAssertion;
+    if (absl::StrContains(trace.message, "ssertion") ||
+        absl::StrContains(trace.message, "heck failed"))
+      trace.kind = Kind::kAssertion;
   }
   Absorb(*death, std::move(detail));
 }
@@ -225,7 +246,8 @@ void Folder::AddStack(Report report) {
     Report head = report;
     head.trace.frames.clear();
     head.excerpt.clear();
-    head.from_debugger = report.from_debugger || (label && label->trace.format != "go" && label->role == Role::kCrashedThread);
+    head.from_debugger = report.from_debugger || (label && label->trace.format != "go" &&
+                                                  label->role == Role::kCrashedThread);
     Open(std::move(head));
     if (full_) return;
     death = &deaths_.back();
@@ -239,31 +261,42 @@ void Folder::AddVerdict(const Report& report) {
   const Role role = report.role;
   if (PrecedesOutput(report) && report.trace.format != "gtest") suite_.reset();
   if (role == Role::kSuiteFailed) suite_ = report;
-  if (role >= Role::kStepFailed || (role == Role::kTestsFailed && absl::StrContains(report.trace.format, "ctest"))) suite_.reset();
+  if (role >= Role::kStepFailed ||
+      (role == Role::kTestsFailed && absl::StrContains(report.trace.format, "ctest")))
+    suite_.reset();
   if (role > Role::kJobErrorMarked) return;
   for (Death& death : Recent(deaths_)) {
     const Report& head = death.head;
     const int64_t gap = Gap(death, report);
-    const bool this_test = role <= Role::kTestSection && death.epoch == tests_.epoch() && head.test == report.test;
+    const bool this_test =
+        role <= Role::kTestSection && death.epoch == tests_.epoch() && head.test == report.test;
     if (role == Role::kTestPassed || role == Role::kTestsPassed) {
       // If the very test passed, then even a fatal report was of a child that was meant to die.
-      const bool expected = this_test && !head.test.empty() && head.stream == report.stream && !death.is_sanitizer_finding();
-      if (expected || (head.certainty != Certainty::kFatal && !death.confirmed)) death.retracted = true;
+      const bool expected = this_test && !head.test.empty() && head.stream == report.stream &&
+                            !death.is_sanitizer_finding();
+      if (expected || (head.certainty != Certainty::kFatal && !death.confirmed))
+        death.retracted = true;
     } else if (role == Role::kTestFailed || role == Role::kTestSection) {
-      if (head.certainty != Certainty::kLogged && head.role != Role::kStack && (this_test || (head.certainty == Certainty::kSurvivable && !death.confirmed && SameTest(head.test, report.test)))) {
+      if (head.certainty != Certainty::kLogged && head.role != Role::kStack &&
+          (this_test || (head.certainty == Certainty::kSurvivable && !death.confirmed &&
+                         SameTest(head.test, report.test)))) {
         death.confirmed = true;
         death.retracted = false;
       }
-    } else if (role == Role::kStepFailed || role == Role::kJobErrorMarked || role == Role::kSuiteFailed) {
+    } else if (role == Role::kStepFailed || role == Role::kJobErrorMarked ||
+               role == Role::kSuiteFailed) {
       const bool soon = gap <= (head.certainty == Certainty::kSurvivable ? kSoonAfter : kLastWords);
-      if (soon && !death.retracted && head.certainty != Certainty::kNeedsStack && role != Role::kJobErrorMarked) death.confirmed = true;
+      if (soon && !death.retracted && head.certainty != Certainty::kNeedsStack &&
+          role != Role::kJobErrorMarked)
+        death.confirmed = true;
       if (role == Role::kStepFailed) death.ended = true;
     }
   }
   if (deaths_.empty()) return;
   Death& last = deaths_.back();
   // A shell's line overtakes the output that its dead child had buffered.
-  const bool overtaken = role == Role::kTestStarted && last.head.trace.format == "shell" && last.head.test.empty() && Gap(last, report) <= 1;
+  const bool overtaken = role == Role::kTestStarted && last.head.trace.format == "shell" &&
+                         last.head.test.empty() && Gap(last, report) <= 1;
   if (role == Role::kTestCrashed || overtaken) last.head.test = report.test;
 }
 
@@ -271,13 +304,16 @@ ScanResult Folder::Finish(int64_t end) {
   // An exception that was pasted alone, or that the log ends with.
   if (!deaths_.empty() && deaths_.back().head.certainty == Certainty::kBare) {
     Death& last = deaths_.back();
-    last.confirmed = last.confirmed || (!last.retracted && end - last.head.last_place <= (last.head.trace.format == "node" ? 12 : 4));
+    last.confirmed = last.confirmed ||
+                     (!last.retracted &&
+                      end - last.head.last_place <= (last.head.trace.format == "node" ? 12 : 4));
   }
   KeepCrashes(deaths_, run_.JobPassed());
   ScanResult result;
   if (full_ || deaths_.size() > kMaxCrashes) {
     deaths_.resize(std::min(deaths_.size(), kMaxCrashes));
-    result.limit_reached = absl::StrCat("only its first ", deaths_.size(), " crashes were read; divide the log");
+    result.limit_reached =
+        absl::StrCat("only its first ", deaths_.size(), " crashes were read; divide the log");
   }
   for (Death& death : deaths_) NameTest(death);
   run_.Finish(deaths_, end, result);

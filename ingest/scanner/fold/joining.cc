@@ -17,7 +17,9 @@ constexpr int64_t kFar = 200;  // A debugger session, or the preamble of a syste
 constexpr size_t kExcerptBytes = 2500;
 constexpr size_t kRelatedFrames = 24;
 
-bool Differ(const std::string& a, const std::string& b) { return !a.empty() && !b.empty() && a != b; }
+bool Differ(const std::string& a, const std::string& b) {
+  return !a.empty() && !b.empty() && a != b;
+}
 
 bool HasSeen(const Death& death, const std::string& format) {
   return std::ranges::count(death.formats, format) > 0;
@@ -41,17 +43,20 @@ void Offer(Death::Stack& kept, std::vector<Frame> frames, int rank) {
   if (frames.empty() || rank < kept.rank) return;
   const auto is_named = [](const Frame& frame) { return !frame.function.empty(); };
   // A debugger shows where it stopped, and hs_err its "problematic frame", before the whole stack.
-  const bool completes = !kept.frames.empty() && frames.size() > kept.frames.size() &&
-                         (kept.frames.size() == 1 || std::ranges::none_of(kept.frames, is_named)) &&
-                         (kept.frames.front().function == frames.front().function || !is_named(kept.frames.front()));
+  const bool completes =
+      !kept.frames.empty() && frames.size() > kept.frames.size() &&
+      (kept.frames.size() == 1 || std::ranges::none_of(kept.frames, is_named)) &&
+      (kept.frames.front().function == frames.front().function || !is_named(kept.frames.front()));
   if (rank > kept.rank || completes) kept = {std::move(frames), rank};
 }
 
 void OfferFrames(Death& death, std::vector<Frame> frames, int rank) {
   const auto is_native = [](const Frame& frame) { return frame.language == Language::kNative; };
-  if (std::ranges::none_of(frames, is_native)) return Offer(death.interpreted, std::move(frames), rank);
+  if (std::ranges::none_of(frames, is_native))
+    return Offer(death.interpreted, std::move(frames), rank);
   const auto rest = std::ranges::stable_partition(frames, is_native);
-  Offer(death.interpreted, {std::make_move_iterator(rest.begin()), std::make_move_iterator(rest.end())}, rank);
+  Offer(death.interpreted,
+        {std::make_move_iterator(rest.begin()), std::make_move_iterator(rest.end())}, rank);
   frames.erase(rest.begin(), rest.end());
   Offer(death.native, std::move(frames), rank);
 }
@@ -72,11 +77,14 @@ bool CauseJoins(const Death& death, const Report& cause) {
   if (death.ended || death.head.role >= Role::kEcho) return false;
   // What a dying process leaks says nothing new, and valgrind lists one process's leaks one by one.
   if (trace.kind == Kind::kLeak && trace.format == "valgrind") {
-    return death.head.stream == cause.stream && known.format == "valgrind" ? true : HasSeen(death, "valgrind");
+    return death.head.stream == cause.stream && known.format == "valgrind"
+               ? true
+               : HasSeen(death, "valgrind");
   }
   const int64_t gap = Gap(death, cause);
   if (gap > kNear || OtherTest(death, cause)) return false;
-  if (known.kind == trace.kind && (known.kind == Kind::kTimeout || (known.kind == Kind::kGpuError && !death.has_stack()))) {
+  if (known.kind == trace.kind &&
+      (known.kind == Kind::kTimeout || (known.kind == Kind::kGpuError && !death.has_stack()))) {
     return !death.has_stack() || trace.frames.empty();
   }
   // MXNet and TVM put a second traceback into the message.
@@ -84,7 +92,8 @@ bool CauseJoins(const Death& death, const Report& cause) {
   if (gap > kClose || known.message.empty() || trace.message.empty()) return false;
   const bool repeats = absl::StrContains(Letters(known.message), Letters(trace.message)) ||
                        absl::StrContains(Letters(trace.message), Letters(known.message));
-  return repeats && !death.is_sanitizer_finding() && (!death.has_stack() || (gap <= 1 && trace.frames.empty() && known.format != trace.format));
+  return repeats && !death.is_sanitizer_finding() &&
+         (!death.has_stack() || (gap <= 1 && trace.frames.empty() && known.format != trace.format));
 }
 
 bool SignalJoins(const Death& death, const Report& signal) {
@@ -92,33 +101,41 @@ bool SignalJoins(const Death& death, const Report& signal) {
   const std::string& format = signal.trace.format;
   // Some handlers name the signal after the stack.
   if (death.head.role == Role::kStack) return gap <= kClose;
-  if (death.head.role == Role::kEcho || Differ(death.head.pid, signal.pid) || OtherTest(death, signal)) return false;
+  if (death.head.role == Role::kEcho || Differ(death.head.pid, signal.pid) ||
+      OtherTest(death, signal))
+    return false;
   if (format == "c10") {
     return IsThrown(death.head.trace.kind) && gap <= (HasSeen(death, format) ? kAdjacent : kClose);
   }
-  if (death.head.certainty >= Certainty::kBare || (death.ended && !IsPostMortem(format))) return false;
+  if (death.head.certainty >= Certainty::kBare || (death.ended && !IsPostMortem(format)))
+    return false;
   // One tool does not report one death twice, but a debugger repeats itself.
   const bool repeats_itself = format == "lldb" || format == "windbg";
-  if (HasSeen(death, format) && death.has_stack() && !(repeats_itself && death.native.frames.size() <= 1)) return false;
-  return gap <= (IsPostMortem(format) ? kFar : kNear) && CanEndAs(death.head.trace, signal.trace.kind);
+  if (HasSeen(death, format) && death.has_stack() &&
+      !(repeats_itself && death.native.frames.size() <= 1))
+    return false;
+  return gap <= (IsPostMortem(format) ? kFar : kNear) &&
+         CanEndAs(death.head.trace, signal.trace.kind);
 }
 
 bool EchoJoins(const Death& death, const Report& echo) {
   const int64_t gap = Gap(death, echo);
   const std::string& format = echo.trace.format;
   if (death.head.role == Role::kStack) return gap <= kClose;
-  if (death.retracted || (death.head.certainty >= Certainty::kBare && gap > kAdjacent)) return false;
+  if (death.retracted || (death.head.certainty >= Certainty::kBare && gap > kAdjacent))
+    return false;
   // A sanitizer's summary names its finding in other words.
   if (format == "sanitizer") return death.is_sanitizer_finding() || HasSeen(death, format);
   // Each layer tells of a death once, but launchers do so for every rank.
   if (HasSeen(death, format)) {
-    const bool per_rank = format == "launcher" || format == "exit-status" || format == "slurm" || format == "container" || format == "ci";
+    const bool per_rank = format == "launcher" || format == "exit-status" || format == "slurm" ||
+                          format == "container" || format == "ci";
     if (!per_rank || gap > kNear) return false;
   }
   // These runners know only that the process went away.
   if (format == "pytest-xdist" || format == "surefire" || format == "dotnet") {
-    return death.head.certainty == Certainty::kFatal && !OtherTest(death, echo) && death.head.trace.format != "pytest" &&
-           death.head.trace.format != "java";
+    return death.head.certainty == Certainty::kFatal && !OtherTest(death, echo) &&
+           death.head.trace.format != "pytest" && death.head.trace.format != "java";
   }
   if (format == "pytest") return false;
   // A launcher kills the other ranks once one has died.
@@ -138,11 +155,14 @@ bool StackJoins(const Death& death, const Report& stack, bool labelled) {
 
 void Absorb(Death& death, Report report) {
   Report& head = death.head;
-  if (report.role != Role::kCause && report.role != Role::kDetail) death.formats.push_back(report.trace.format);
+  if (report.role != Role::kCause && report.role != Role::kDetail)
+    death.formats.push_back(report.trace.format);
   if (head.role == Role::kStack || (head.role == Role::kEcho && report.role < Role::kEcho)) {
     // The first report that says more than a bare stack or an echo takes the lead.
     if (head.role == Role::kEcho) std::swap(head.trace, report.trace);
-    head.trace.format = head.role == Role::kEcho || report.role == Role::kEcho ? head.trace.format : report.trace.format;
+    head.trace.format = head.role == Role::kEcho || report.role == Role::kEcho
+                            ? head.trace.format
+                            : report.trace.format;
     std::swap(head.trace.frames, report.trace.frames);
     head.role = std::min(report.role, Role::kSignal);
     head.certainty = report.certainty;
@@ -151,7 +171,8 @@ void Absorb(Death& death, Report report) {
   Refine(head.trace, report.trace);
   if (report.certainty == Certainty::kFatal && report.role != Role::kDetail) death.confirmed = true;
   if (head.named.function.empty()) head.named = std::move(report.named);
-  if (head.test.empty() || absl::EndsWith(head.test, ".py")) head.test = std::max(head.test, report.test);
+  if (head.test.empty() || absl::EndsWith(head.test, ".py"))
+    head.test = std::max(head.test, report.test);
   if (head.pid.empty()) head.pid = report.pid;
   if (!report.thread.empty()) head.thread = report.thread;
   Extend(death, report);
@@ -169,19 +190,27 @@ void OfferStack(Death& death, Report stack, const Report* label) {
     return;
   }
   // In a hang, the thread that is running is the alarm.
-  const bool is_guess = label != nullptr && (death.head.trace.kind == Kind::kTimeout ||
-                                             (role == Role::kThread && (label->thread.empty() || label->thread != death.head.thread)));
+  const bool is_guess =
+      label != nullptr &&
+      (death.head.trace.kind == Kind::kTimeout ||
+       (role == Role::kThread && (label->thread.empty() || label->thread != death.head.thread)));
   const int rank = is_guess ? Suspicion(frames, death.head.trace.kind) : kMarked;
-  if (rank > std::min(death.native.rank, death.interpreted.rank) && (rank == kMarked || !death.has_stack())) Extend(death, stack);
+  if (rank > std::min(death.native.rank, death.interpreted.rank) &&
+      (rank == kMarked || !death.has_stack()))
+    Extend(death, stack);
   OfferFrames(death, std::move(frames), rank);
 }
 
 bool ReadLauncherException(Report& report) {
   Trace& trace = report.trace;
   if (trace.type.empty()) return true;
-  if (absl::EndsWith(trace.type, "ChildFailedError") || absl::EndsWith(trace.type, "ProcessRaisedException")) return false;
-  static const Pattern child_died(R"((?:[Rr]eceived signal:|with signal|by signal:|died with <Signals\.) ?([A-Z][A-Za-z ]+))");
-  if (const auto match = child_died.Find(trace.message); match && KindOfWords((*match)[1]) != Kind::kUnknown) {
+  if (absl::EndsWith(trace.type, "ChildFailedError") ||
+      absl::EndsWith(trace.type, "ProcessRaisedException"))
+    return false;
+  static const Pattern child_died(
+      R"((?:[Rr]eceived signal:|with signal|by signal:|died with <Signals\.) ?([A-Z][A-Za-z ]+))");
+  if (const auto match = child_died.Find(trace.message);
+      match && KindOfWords((*match)[1]) != Kind::kUnknown) {
     trace = {.kind = KindOfWords((*match)[1]), .format = "launcher", .message = trace.message};
     report.role = Role::kEcho;
   }

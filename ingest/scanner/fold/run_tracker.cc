@@ -28,7 +28,8 @@ std::optional<absl::Time> ReadTime(absl::string_view text) {
 void RunTracker::ReadStart(absl::string_view head) {
   static const Pattern stamp(
       R"((?m)(?:^(?:\xEF\xBB\xBF)?\[?|\t|"[Tt]ime(?:stamp)?": ?")(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)|_bk;t=(\d{10}))");
-  if (const auto match = stamp.Find(head)) facts_.time = ReadTime(std::max((*match)[1], (*match)[2]));
+  if (const auto match = stamp.Find(head))
+    facts_.time = ReadTime(std::max((*match)[1], (*match)[2]));
 }
 
 void RunTracker::Add(const Report& report) {
@@ -79,14 +80,17 @@ void RunTracker::AddFact(const Report& report) {
 
 void RunTracker::AddFailure(const Report& report) {
   failed_ = true;
-  Event event{report.role, report.test.empty() ? report.trace.message : report.test, report.line, report.place};
+  Event event{report.role, report.test.empty() ? report.trace.message : report.test, report.line,
+              report.place};
   if (report.role == Role::kTestsFailed) {
-    if (report.count > summary_count_) std::tie(summary_, summary_count_) = std::pair(event, report.count);
+    if (report.count > summary_count_)
+      std::tie(summary_, summary_count_) = std::pair(event, report.count);
     return;
   }
   if (report.role == Role::kTestSection) event.role = Role::kTestFailed;
   if (failures_.size() == kMaxFailures) return;
-  if (event.role != Role::kTestFailed || failed_tests_.insert(event.name).second) failures_.push_back(std::move(event));
+  if (event.role != Role::kTestFailed || failed_tests_.insert(event.name).second)
+    failures_.push_back(std::move(event));
 }
 
 bool RunTracker::JobPassed() const {
@@ -98,7 +102,8 @@ Outcome RunTracker::Ending(bool crashed, int64_t end) const {
   if (JobPassed()) return Outcome::kPassed;
   if (verdict_ != Role::kJobStarted || failed_ || error_marked_ || crashed) return Outcome::kFailed;
   constexpr int64_t kEpilogue = 8;
-  return !is_job_ && passed_at_ >= 0 && end - passed_at_ <= kEpilogue ? Outcome::kPassed : Outcome::kUnknown;
+  return !is_job_ && passed_at_ >= 0 && end - passed_at_ <= kEpilogue ? Outcome::kPassed
+                                                                      : Outcome::kUnknown;
 }
 
 std::vector<Failure> RunTracker::Unexplained(const std::vector<Death>& crashes) const {
@@ -113,7 +118,8 @@ std::vector<Failure> RunTracker::Unexplained(const std::vector<Death>& crashes) 
   }
   std::vector<absl::string_view> failed_tests;
   const auto is_known = [](const auto& names, absl::string_view name) {
-    return std::ranges::any_of(names, [&](absl::string_view other) { return SameTest(name, other); });
+    return std::ranges::any_of(names,
+                               [&](absl::string_view other) { return SameTest(name, other); });
   };
   constexpr size_t kMaxListed = 100;
   for (const Event& failure : failures_) {
@@ -134,22 +140,28 @@ std::vector<Failure> RunTracker::Unexplained(const std::vector<Death>& crashes) 
     constexpr int64_t kNear = 30;
     bool explained = true;
     if (failure->role == Role::kSuiteFailed) {
-      const auto next = std::ranges::find(failure + 1, failures_.end(), Role::kSuiteFailed, &Event::role);
+      const auto next =
+          std::ranges::find(failure + 1, failures_.end(), Role::kSuiteFailed, &Event::role);
       explained = crashed_tests.contains(failure->name) ||
                   has_cause(failure->place, next == failures_.end() ? INT64_MAX : next->place);
     } else if (failure->role == Role::kBuildFailed) {
       explained = step_explained || has_cause(failure->place - 10 * kNear, failure->place);
     } else if (failure->role == Role::kStepFailed) {
-      explained = step_explained || has_cause(step_start, failure->place) || (step_start > 0 && failure->place - step_start < 3);
+      explained = step_explained || has_cause(step_start, failure->place) ||
+                  (step_start > 0 && failure->place - step_start < 3);
       step_start = failure->place + 1;
     }
     if (!explained) {
-      unexplained.push_back({failure->role == Role::kSuiteFailed ? failure->name + " failed" : failure->name, failure->line});
+      unexplained.push_back(
+          {failure->role == Role::kSuiteFailed ? failure->name + " failed" : failure->name,
+           failure->line});
     }
     step_explained = failure->role != Role::kStepFailed && (step_explained || !explained);
   }
-  if (unexplained.empty() && std::cmp_greater(summary_count_, std::max(crashes.size(), failed_tests_.size()))) {
-    unexplained.push_back({absl::StrCat(summary_count_, " tests failed, not all of them named"), summary_.line});
+  if (unexplained.empty() &&
+      std::cmp_greater(summary_count_, std::max(crashes.size(), failed_tests_.size()))) {
+    unexplained.push_back(
+        {absl::StrCat(summary_count_, " tests failed, not all of them named"), summary_.line});
   }
   return unexplained;
 }

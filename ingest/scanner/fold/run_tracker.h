@@ -39,7 +39,7 @@ class RunTracker {
   std::string merged_head_;
   std::vector<Event> failures_;
   absl::flat_hash_set<std::string> failed_tests_;
-  Event summary_{};  // The summary that counted the most failed tests,
+  Event summary_{};        // The summary that counted the most failed tests,
   int summary_count_ = 0;  // and their number.
   Role verdict_ = Role::kJobStarted;
   bool is_job_ = false;  // The log is a CI system's, which has an ending unless it was cut short.

@@ -38,7 +38,8 @@ void TestTracker::Situate(Report& report) {
   const int64_t depth = report.place - section_.place;
   if (!section_.test.empty() && depth <= kLongestSection && report.role != Role::kEcho) {
     if (report.test.empty()) report.test = section_.test;
-    const bool is_exception = report.role == Role::kCause && report.certainty != Certainty::kNeedsStack;
+    const bool is_exception =
+        report.role == Role::kCause && report.certainty != Certainty::kNeedsStack;
     if (!is_exception || report.certainty == Certainty::kFatal) return;
     if (section_.reported) {
       report.certainty = Certainty::kLogged;

@@ -48,7 +48,9 @@ void ReadIps(Stream& stream, size_t at, std::vector<Report>& reports) {
   // The exception comes shortly before this line, and the threads and images after it.
   const size_t first = at - std::min<size_t>(at, 12);
   size_t end = at + 1;
-  while (end < stream.lines.size() && !absl::StrContains(stream.lines[end].text, "\"faultingThread\"")) ++end;
+  while (end < stream.lines.size() &&
+         !absl::StrContains(stream.lines[end].text, "\"faultingThread\""))
+    ++end;
   const absl::string_view json = stream.Text(first, end - first);
   const absl::string_view exception = After(json, "exception");
   if (!absl::StartsWith(TextOf(exception, "type"), "EXC_")) return;
@@ -56,7 +58,8 @@ void ReadIps(Stream& stream, size_t at, std::vector<Report>& reports) {
   Report report = ReportAt(Role::kSignal, stream, at, at);
   Trace& trace = report.trace;
   trace.format = "macos";
-  trace.message = Clipped(absl::StrCat(TextOf(exception, "type"), " (", TextOf(exception, "signal"), ")"), 200);
+  trace.message =
+      Clipped(absl::StrCat(TextOf(exception, "type"), " (", TextOf(exception, "signal"), ")"), 200);
   trace.kind = KindOfWords(trace.message);
   report.excerpt = trace.message + "\n";
   const std::vector<absl::string_view> threads = Objects(After(json, "threads"));
@@ -73,15 +76,21 @@ void ReadIps(Stream& stream, size_t at, std::vector<Report>& reports) {
     frame.line = NumberOf(row, "sourceLine", 0);
     frame.offset = NumberOf(row, "symbolLocation", 0);
     const size_t image = NumberOf(row, "imageIndex", -1);
-    if (image < images.size()) frame.module = Clipped(TextOf(images[image].substr(0, 2000), "name"), 500);
+    if (image < images.size())
+      frame.module = Clipped(TextOf(images[image].substr(0, 2000), "name"), 500);
   }
   reports.push_back(std::move(report));
 }
 
 }  // namespace
 
-Reader AppleIpsReader() { return {{"\"faultingThread\"", "\"imageIndex\""}, [](Stream& stream, size_t at, std::vector<Report>& reports) {
-  if (absl::StrContains(stream.lines[at].text, "\"faultingThread\"")) ReadIps(stream, at, reports);
-}, Reach::kFar}; }
+Reader AppleIpsReader() {
+  return {{"\"faultingThread\"", "\"imageIndex\""},
+          [](Stream& stream, size_t at, std::vector<Report>& reports) {
+            if (absl::StrContains(stream.lines[at].text, "\"faultingThread\""))
+              ReadIps(stream, at, reports);
+          },
+          Reach::kFar};
+}
 
 }  // namespace crashdb

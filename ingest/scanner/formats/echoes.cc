@@ -4,7 +4,7 @@
 
 namespace crashdb {
 
-#define CRASHDB_DEATH                                                                      \
+#define CRASHDB_DEATH                                                                          \
   "(?P<message>(?P<cause>Segmentation fault|Aborted|Abort trap|Bus error|Illegal instruction|" \
   "Floating point exception|Killed|Trace/breakpoint trap|Trace/BPT trap))"
 #define CRASHDB_SIGNAL_NAME "(?P<cause>SIG(?:SEGV|ABRT|IOT|BUS|FPE|ILL|TRAP|KILL))"
@@ -12,9 +12,16 @@ namespace crashdb {
 const std::vector<Header>& EchoHeaders() {
   using enum Role;
   using enum Kind;
-  static const std::vector<std::string> deaths = {
-      "Segmentation fault", "Aborted", "Abort trap", "Bus error", "Illegal instruction",
-      "Floating point exception", " Killed", "\nKilled", "Trace/breakpoint trap", "Trace/BPT trap"};
+  static const std::vector<std::string> deaths = {"Segmentation fault",
+                                                  "Aborted",
+                                                  "Abort trap",
+                                                  "Bus error",
+                                                  "Illegal instruction",
+                                                  "Floating point exception",
+                                                  " Killed",
+                                                  "\nKilled",
+                                                  "Trace/breakpoint trap",
+                                                  "Trace/BPT trap"};
   // clang-format off
   static const std::vector<Header> headers = {
       // Test runners.

@@ -1,5 +1,5 @@
-// Exceptions of Java, .NET and JavaScript: a header, then "at" rows, innermost first. The header has
-// no words of its own to sift for, so it is found from the rows.
+// Exceptions of Java, .NET and JavaScript: a header, then "at" rows, innermost first. The header
+// has no words of its own to sift for, so it is found from the rows.
 #include <algorithm>
 #include <utility>
 
@@ -16,10 +16,12 @@ namespace {
 constexpr size_t kNone = absl::string_view::npos;
 
 // .NET translates "at".
-constexpr absl::string_view kAtWords[] = {"at ", "en ", "à ", "bei ", "em ", "in ", "w ", "в ", "於 ", "在 ", "場所 ", "위치: "};
+constexpr absl::string_view kAtWords[] = {"at ", "en ", "à ",  "bei ", "em ",   "in ",
+                                          "w ",  "в ",  "於 ", "在 ",  "場所 ", "위치: "};
 
 bool IsScript(absl::string_view place) {
-  static const Pattern script(R"(^node:|\.(?:[cm]?[jt]sx?|vue)(?:\?\S*)?:\d|^<anonymous>|^\[eval\]|^native$|^index \d|^internal/)");
+  static const Pattern script(
+      R"(^node:|\.(?:[cm]?[jt]sx?|vue)(?:\?\S*)?:\d|^<anonymous>|^\[eval\]|^native$|^index \d|^internal/)");
   return script.FoundIn(place);
 }
 
@@ -27,7 +29,8 @@ bool IsScript(absl::string_view place) {
 bool ParseJavaScript(absl::string_view text, Frame& frame) {
   absl::ConsumeSuffix(&text, " {");
   const size_t open = absl::EndsWith(text, ")") ? text.find(" (") : kNone;
-  const absl::string_view place = open == kNone ? absl::StripPrefix(text, "async ") : text.substr(open + 2, text.size() - open - 3);
+  const absl::string_view place = open == kNone ? absl::StripPrefix(text, "async ")
+                                                : text.substr(open + 2, text.size() - open - 3);
   if (!IsScript(place) || (open == kNone && absl::StrContains(place, '('))) return false;
   if (open != kNone) frame.function = Clipped(text.substr(0, open), 500);
   SetSource(place, frame);
@@ -35,17 +38,21 @@ bool ParseJavaScript(absl::string_view text, Frame& frame) {
   return true;
 }
 
-// java.base/java.util.List.get(List.java:12), or Shop.Settings.Parse(String raw) in /src/S.cs:line 31
+// java.base/java.util.List.get(List.java:12), or Shop.Settings.Parse(String raw) in /src/S.cs:line
+// 31
 bool ParseMethod(absl::string_view text, Frame& frame) {
   const size_t open = text.find('(');
   const size_t close = text.find(')', open);
   if (close == kNone) return false;
   const absl::string_view name = text.substr(0, open);
   const absl::string_view inside = text.substr(open + 1, close - open - 1);
-  if (!absl::StrContains(name, '.') || absl::StrContains(name.substr(0, name.find('[')), ' ')) return false;
+  if (!absl::StrContains(name, '.') || absl::StrContains(name.substr(0, name.find('[')), ' '))
+    return false;
   frame.function = Clipped(name, 1000);
   const bool java = inside == "Native Method" || absl::StartsWith(inside, "Unknown Source") ||
-                    (!absl::StrContains(inside, ' ') && (absl::StrContains(inside, ':') || absl::EndsWith(inside, ".java") || inside == "<generated>"));
+                    (!absl::StrContains(inside, ' ') &&
+                     (absl::StrContains(inside, ':') || absl::EndsWith(inside, ".java") ||
+                      inside == "<generated>"));
   frame.language = java ? Language::kJava : Language::kDotnet;
   if (java && absl::StrContains(inside, '.')) SetSource(inside, frame);
   static const Pattern source(R"(^ \S+ (.+):\S+ (\d+))");
@@ -59,7 +66,8 @@ bool ParseMethod(absl::string_view text, Frame& frame) {
 
 bool ParseRow(absl::string_view line, Frame& frame) {
   line = absl::StripAsciiWhitespace(line);
-  const auto* at = std::ranges::find_if(kAtWords, [&](auto word) { return absl::ConsumePrefix(&line, word); });
+  const auto* at =
+      std::ranges::find_if(kAtWords, [&](auto word) { return absl::ConsumePrefix(&line, word); });
   return at != std::end(kAtWords) && (ParseJavaScript(line, frame) || ParseMethod(line, frame));
 }
 
@@ -67,7 +75,8 @@ bool ParseRow(absl::string_view line, Frame& frame) {
 bool ParseHeader(absl::string_view line, Trace& trace) {
   static const Pattern header(
       R"((?:^|[\s:\[])((?:[\w$]+\.)*(?:[A-Z][\w$]*)?(?:Exception|Error|Throwable|Failure|Warning))(?: \[\w+\]| \(\w+\))?(?: ?: (.*)|:?$))");
-  static const Pattern any_class(R"(^(?:Exception in thread "[^"]*" |Caused by: )?([a-z]\w*(?:\.[\w$]+)*\.[A-Z][\w$]*)(?:: (.*)|:?$))");
+  static const Pattern any_class(
+      R"(^(?:Exception in thread "[^"]*" |Caused by: )?([a-z]\w*(?:\.[\w$]+)*\.[A-Z][\w$]*)(?:: (.*)|:?$))");
   if (const size_t inner = line.rfind("---> "); inner != kNone) line.remove_prefix(inner + 4);
   line = absl::StripAsciiWhitespace(line);
   auto match = any_class.Find(line);
@@ -94,14 +103,18 @@ size_t ReadChain(Stream& stream, size_t at, Trace& trace) {
   std::vector<Frame> enclosing;
   bool suppressed = false;
   size_t last = at;
-  for (size_t i = at; i < stream.lines.size() && i <= last + kMaxNoise && !stream.lines[i].taken; ++i) {
+  for (size_t i = at; i < stream.lines.size() && i <= last + kMaxNoise && !stream.lines[i].taken;
+       ++i) {
     absl::string_view text = absl::StripAsciiWhitespace(stream.lines[i].text);
     int shared = 0;
     Trace other;
     if (Frame frame; ParseRow(text, frame)) {
       if (!suppressed && trace.frames.size() < kMaxFrames) trace.frames.push_back(std::move(frame));
     } else if (absl::ConsumePrefix(&text, "... ") && ConsumeNumber(text, shared)) {
-      const size_t count = suppressed ? 0 : std::min<size_t>({static_cast<size_t>(shared), enclosing.size(), kMaxFrames - trace.frames.size()});
+      const size_t count = suppressed
+                               ? 0
+                               : std::min<size_t>({static_cast<size_t>(shared), enclosing.size(),
+                                                   kMaxFrames - trace.frames.size()});
       const auto first = enclosing.end() - std::min<size_t>(shared, enclosing.size());
       trace.frames.insert(trace.frames.end(), first, first + count);
     } else if (absl::StartsWith(text, "Suppressed: ")) {
@@ -120,12 +133,16 @@ size_t ReadChain(Stream& stream, size_t at, Trace& trace) {
 }
 
 Certainty CertaintyOf(const Stream& stream, size_t header, size_t last) {
-  static const Pattern uncaught(R"(Exception in thread "main"|Unhandled [Ee]xception|Fatal error\.|FATAL EXCEPTION|(?m)^ *\^+$)");
+  static const Pattern uncaught(
+      R"(Exception in thread "main"|Unhandled [Ee]xception|Fatal error\.|FATAL EXCEPTION|(?m)^ *\^+$)");
   const size_t first = header - std::min<size_t>(header, 3);
   const absl::string_view above = stream.Text(first, header - first + 1);
-  if (uncaught.FoundIn(above) || absl::StrContains(stream.Text(last, 12), "\nNode.js v")) return Certainty::kFatal;
-  if (absl::StrContains(stream.lines[header].text, "Exception in thread \"")) return Certainty::kSurvivable;
-  const bool logged = header > 0 && !absl::StrContains(above, "<<< ") && IntroducesLogged(stream.lines[header - 1].text);
+  if (uncaught.FoundIn(above) || absl::StrContains(stream.Text(last, 12), "\nNode.js v"))
+    return Certainty::kFatal;
+  if (absl::StrContains(stream.lines[header].text, "Exception in thread \""))
+    return Certainty::kSurvivable;
+  const bool logged = header > 0 && !absl::StrContains(above, "<<< ") &&
+                      IntroducesLogged(stream.lines[header - 1].text);
   return logged ? Certainty::kLogged : Certainty::kBare;
 }
 
@@ -151,14 +168,17 @@ void ReadException(Stream& stream, size_t at, std::vector<Report>& reports) {
 void ReadTap(Stream& stream, size_t at, std::vector<Report>& reports) {
   Trace trace{.format = "node", .type = "Error"};
   size_t last = at;
-  for (Frame frame; last + 1 < stream.lines.size() && trace.frames.size() < kMaxFrames &&
-                    ParseJavaScript(absl::StripAsciiWhitespace(stream.lines[last + 1].text), frame);) {
+  for (Frame frame;
+       last + 1 < stream.lines.size() && trace.frames.size() < kMaxFrames &&
+       ParseJavaScript(absl::StripAsciiWhitespace(stream.lines[last + 1].text), frame);) {
     trace.frames.push_back(std::exchange(frame, {}));
     stream.lines[++last].taken = true;
   }
   if (trace.frames.empty()) return;
   size_t first = at;
-  while (first > 0 && at - first < 40 && !absl::StrContains(stream.lines[first - 1].text, "not ok ")) --first;
+  while (first > 0 && at - first < 40 &&
+         !absl::StrContains(stream.lines[first - 1].text, "not ok "))
+    --first;
   static const Pattern name(R"(\sname: '(\w+)')");
   static const Pattern error(R"re(\serror: (?:"([^"]*)"|'([^']*)'|\|-\n *(.*)))re");
   const absl::string_view fields = stream.Text(first, at - first + 1);
@@ -174,8 +194,11 @@ void ReadTap(Stream& stream, size_t at, std::vector<Report>& reports) {
 }  // namespace
 
 Reader ExceptionReader() {
-  return {{"\n\tat ", " \tat ", "\t\tat ", "   at ", "\n  at ", "\nat java.", "\nat org.", "\nat com.", ".java:", ".js:1", ".js:2", ".js:3", ".js:4", ".js:5",
-           ".js:6", ".js:7", ".js:8", ".js:9", "(node:", ".cs:line ", "   en ", "   à ", "   bei ", "   em ", "   в ", "   在 ", "   於 ", "   場所 ", "   위치: "},
+  return {{"\n\tat ",   " \tat ",    "\t\tat ", "   at ",   "\n  at ",  "\nat java.",
+           "\nat org.", "\nat com.", ".java:",  ".js:1",    ".js:2",    ".js:3",
+           ".js:4",     ".js:5",     ".js:6",   ".js:7",    ".js:8",    ".js:9",
+           "(node:",    ".cs:line ", "   en ",  "   à ",    "   bei ",  "   em ",
+           "   в ",     "   在 ",    "   於 ",  "   場所 ", "   위치: "},
           ReadException};
 }
 

@@ -38,13 +38,15 @@ bool HasLineNumber(absl::string_view text) {
 }
 
 bool StartsPath(absl::string_view text) {
-  return absl::StartsWith(text, "/") || absl::StartsWith(text, "./") || absl::StartsWith(text, "../") ||
+  return absl::StartsWith(text, "/") || absl::StartsWith(text, "./") ||
+         absl::StartsWith(text, "../") ||
          (text.size() > 2 && text[1] == ':' && (text[2] == '\\' || text[2] == '/'));
 }
 
 // Reads "module", "module+0x12", "module + 0x12" or "module:arm64+0x12".
 void SetModule(absl::string_view text, Frame& frame) {
-  if (const size_t plus = text.rfind('+'); plus != kNone && absl::StartsWith(Stripped(text.substr(plus + 1)), "0x")) {
+  if (const size_t plus = text.rfind('+');
+      plus != kNone && absl::StartsWith(Stripped(text.substr(plus + 1)), "0x")) {
     SetAddress(ParseHex(Stripped(text.substr(plus + 1))), frame);
     text = Stripped(text.substr(0, plus));
   }
@@ -133,7 +135,8 @@ void ParsePlaces(absl::string_view text, Frame& frame) {
     } else if (absl::ConsumePrefix(&text, "+ ")) {
       end = std::min(text.find(' '), text.size());
       if (absl::StartsWith(text, "0x")) frame.offset = ParseHex(text);
-      if (!absl::StartsWith(text, "0x")) std::from_chars(text.data(), text.data() + end, frame.offset);
+      if (!absl::StartsWith(text, "0x"))
+        std::from_chars(text.data(), text.data() + end, frame.offset);
     } else {
       // " (x86)" is part of a path.
       if (absl::StartsWith(text.substr(end), " (x86)")) end = text.size();
@@ -173,7 +176,8 @@ bool ConsumeAddress(absl::string_view& text, Frame& frame, size_t min_digits) {
   const absl::string_view digits = absl::StripPrefix(text, "0x");
   size_t count = 0;
   while (count < digits.size() && absl::ascii_isxdigit(digits[count])) ++count;
-  if (count < min_digits || (count < digits.size() && absl::ascii_isalnum(digits[count]))) return false;
+  if (count < min_digits || (count < digits.size() && absl::ascii_isalnum(digits[count])))
+    return false;
   SetAddress(ParseHex(digits), frame);
   text = absl::StripLeadingAsciiWhitespace(digits.substr(count));
   return true;
@@ -190,11 +194,13 @@ void SetSource(absl::string_view text, Frame& frame) {
 void SetFunction(absl::string_view text, Frame& frame) {
   text = Stripped(text);
   // A sanitizer on macOS, a tombstone and hs_err glue the offset to the name.
-  if (const size_t plus = text.rfind('+'); plus != kNone && plus + 1 < text.size() && absl::ascii_isdigit(text[plus + 1]) &&
+  if (const size_t plus = text.rfind('+');
+      plus != kNone && plus + 1 < text.size() && absl::ascii_isdigit(text[plus + 1]) &&
       text.find_first_not_of("0123456789abcdefxABCDEF", plus + 1) == kNone) {
     const absl::string_view offset = text.substr(plus + 1);
     if (absl::StartsWith(offset, "0x")) frame.offset = ParseHex(offset);
-    if (!absl::StartsWith(offset, "0x")) std::from_chars(offset.data(), offset.data() + offset.size(), frame.offset);
+    if (!absl::StartsWith(offset, "0x"))
+      std::from_chars(offset.data(), offset.data() + offset.size(), frame.offset);
     text = text.substr(0, plus);
   }
   const bool msvc_name = text.size() > 3 && text.front() == '?' && absl::StrContains(text, '@');
@@ -210,7 +216,8 @@ bool ParseLocation(absl::string_view text, Frame& frame) {
   const bool nameless = (absl::StartsWith(text, "(") && !absl::StartsWith(text, "(anonymous") &&
                          !absl::StartsWith(text, "(unknown)")) ||
                         absl::StartsWith(text, "in ") || absl::StartsWith(text, "at ") ||
-                        (absl::StartsWith(text, "[") && absl::EndsWith(text, "]")) || StartsPath(text);
+                        (absl::StartsWith(text, "[") && absl::EndsWith(text, "]")) ||
+                        StartsPath(text);
   const Split split = nameless ? Split{0} : FindFunctionEnd(text);
   const absl::string_view rest = text.substr(split.function_end);
   SetFunction(text.substr(0, split.function_end), frame);
@@ -227,7 +234,8 @@ bool ParseContinuation(absl::string_view line, Frame& frame) {
   if (!frame.file.empty()) return false;
   // gdb also wraps among the arguments.
   for (const absl::string_view word : {") at ", ") from "}) {
-    if (const size_t at = line.rfind(word); at != kNone && frame.module.empty()) line.remove_prefix(at + 2);
+    if (const size_t at = line.rfind(word); at != kNone && frame.module.empty())
+      line.remove_prefix(at + 2);
   }
   const bool from = absl::ConsumePrefix(&line, "from ");
   absl::ConsumePrefix(&line, "at ");

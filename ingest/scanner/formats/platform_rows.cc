@@ -29,7 +29,8 @@ bool Fill(const Pattern& pattern, absl::string_view line, const char* format, Ro
   return true;
 }
 
-// 0x00007FFFB2A70819, B:\torch.dll(0x00007FFFB0420000) + 0x2650819 byte(s), ?f@@YAXXZ() + 0x89 byte(s)
+// 0x00007FFFB2A70819, B:\torch.dll(0x00007FFFB0420000) + 0x2650819 byte(s), ?f@@YAXXZ() + 0x89
+// byte(s)
 bool ParseLlvmWindows(absl::string_view line, absl::string_view /*next*/, Row& row) {
   static const Pattern pattern(
       R"(^0x(?P<pc>[0-9A-F]{8,16})(?: \([0-9A-Fx ]*\))?(?:, (?P<module>.+?)\(0x[0-9A-F]+\) \+ 0x[0-9A-F]+ byte\(?s\)?)"
@@ -38,7 +39,8 @@ bool ParseLlvmWindows(absl::string_view line, absl::string_view /*next*/, Row& r
 }
 
 // The address and the start of its symbol are fused:
-// 00007FFD213475A200007FFD21347540 c10.dll!c10::Error::Error [<unknown file> @ <unknown line number>]
+// 00007FFD213475A200007FFD21347540 c10.dll!c10::Error::Error [<unknown file> @ <unknown line
+// number>]
 bool ParseC10Windows(absl::string_view line, absl::string_view /*next*/, Row& row) {
   static const Pattern pattern(
       R"(^(?P<pc>[0-9A-F]{16}) ?(?P<start>[0-9A-F]{16}|[0-9A-F]{15}|<unknown symbol address>) )"
@@ -54,8 +56,10 @@ bool ParseWinDbg(absl::string_view line, absl::string_view /*next*/, Row& row) {
       R"((?::.* : |(?:[0-9a-f-]{8} +){3})?(?:0x[0-9a-f`]+$)?)?)"
       R"((?:(?P<module>[A-Za-z_][\w.]*)(?:!(?P<function>[^ ].*?))?(?:\+0x(?P<offset>[0-9a-f]+))?)?)"
       R"((?: \((?:FPO|TrapFrame).*?)?(?: \[(?P<file>[^\[]+) @ (?P<line>\d+)\])? *$)");
-  const bool has_columns = line.size() > 18 && line.find_first_not_of("0123456789abcdef` (Inline)Fuct-") >= 17;
-  const bool bare_call = absl::StrContains(line, '!') && absl::StrContains(line, "+0x") && !absl::EndsWith(line, ":");
+  const bool has_columns =
+      line.size() > 18 && line.find_first_not_of("0123456789abcdef` (Inline)Fuct-") >= 17;
+  const bool bare_call =
+      absl::StrContains(line, '!') && absl::StrContains(line, "+0x") && !absl::EndsWith(line, ":");
   row.from_debugger = true;
   return (has_columns || bare_call) && Fill(pattern, line, "windbg", row) &&
          (!row.frame.function.empty() || absl::StrContains(line, "0x"));
@@ -90,7 +94,10 @@ std::vector<Syntax> PlatformSyntaxes() {
       {Syntax::kNearTrigger, {" byte(s), ", " bytes(s), ", "000) + 0x"}, ParseLlvmWindows},
       {Syntax::kNearTrigger, {".dll!", ".DLL!", ".exe!", ".pyd!"}, ParseC10Windows},
       {Syntax::kNearTrigger, {".dll!", ".DLL!", ".exe!", ".pyd!"}, ParseVisualStudio},
-      {Syntax::kNearTrigger, {"Call Site", "ChildEBP", "STACK_TEXT", "ntdll!", "ucrtbase!", "KERNELBASE!", "KERNEL32!", "kernel32!", " 00007ff"}, ParseWinDbg},
+      {Syntax::kNearTrigger,
+       {"Call Site", "ChildEBP", "STACK_TEXT", "ntdll!", "ucrtbase!", "KERNELBASE!", "KERNEL32!",
+        "kernel32!", " 00007ff"},
+       ParseWinDbg},
       {Syntax::kNearTrigger, {"Problematic frame:", "Native frames: ", "Java frames: "}, ParseJvm},
   };
 }

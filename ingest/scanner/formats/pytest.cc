@@ -28,9 +28,11 @@ bool ParseEntry(absl::string_view line, absl::string_view defined, Frame& frame)
   if (colon == absl::string_view::npos || line.front() == ' ') return false;
   const absl::string_view file = line.substr(0, colon);
   line.remove_prefix(colon + 1);
-  if (!absl::EndsWith(file, ".py") && !absl::EndsWith(file, ".pyx") && !absl::StartsWith(file, "<")) return false;
+  if (!absl::EndsWith(file, ".py") && !absl::EndsWith(file, ".pyx") && !absl::StartsWith(file, "<"))
+    return false;
   if (!ConsumeNumber(line, frame.line) || !absl::ConsumePrefix(&line, ":")) return false;
-  const absl::string_view function = absl::ConsumePrefix(&line, " in ") ? line.substr(0, line.find(' ')) : defined;
+  const absl::string_view function =
+      absl::ConsumePrefix(&line, " in ") ? line.substr(0, line.find(' ')) : defined;
   frame.function = function.empty() ? "<module>" : Clipped(function, 500);
   frame.file = Clipped(file, 500);
   frame.language = Language::kPython;
@@ -66,7 +68,8 @@ size_t ReadException(Stream& stream, size_t at, Report& report) {
       }
       explained = ParsePythonException(absl::StripAsciiWhitespace(text), report.trace) ||
                   absl::StartsWith(absl::StripLeadingAsciiWhitespace(text), "assert ");
-      if (explained && report.trace.type.empty()) ParsePythonException("AssertionError", report.trace);
+      if (explained && report.trace.type.empty())
+        ParsePythonException("AssertionError", report.trace);
       last = at;
     } else if (absl::StartsWith(text, "!!! Recursion detected") && !frames.empty()) {
       const auto turn = std::ranges::find(frames, frames.back());
@@ -101,9 +104,12 @@ void ReadSection(Stream& stream, size_t at, std::vector<Report>& reports) {
     report.excerpt.clear();
     report.trace.format = "pytest";
     at = ReadException(stream, at, report);
-    if (whole && !report.trace.type.empty()) JoinChain(*whole, std::move(report), chain);
-    else if (!report.trace.type.empty()) whole = std::move(report);
-    if (at == stream.lines.size() || (chain = ParseChain(stream.lines[at].text)) == Chain::kNone) break;
+    if (whole && !report.trace.type.empty())
+      JoinChain(*whole, std::move(report), chain);
+    else if (!report.trace.type.empty())
+      whole = std::move(report);
+    if (at == stream.lines.size() || (chain = ParseChain(stream.lines[at].text)) == Chain::kNone)
+      break;
   }
   if (whole) reports.push_back(std::move(*whole));
 }

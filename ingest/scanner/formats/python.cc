@@ -44,8 +44,8 @@ size_t LineAbove(const Stream& stream, size_t at) {
   return at;
 }
 
-// The "Traceback" line above the row at `at`; `at` if there is none. PowerShell puts an error record
-// between the two.
+// The "Traceback" line above the row at `at`; `at` if there is none. PowerShell puts an error
+// record between the two.
 size_t FindHeader(const Stream& stream, size_t at) {
   for (size_t i = at; i > 0 && at - i < 10 && !stream.lines[i - 1].taken; --i) {
     const absl::string_view text = stream.lines[i - 1].text;
@@ -64,7 +64,8 @@ size_t ReadRows(Stream& stream, size_t at, bool ipython, Trace& trace) {
     Line& line = stream.lines[i];
     const absl::string_view text = absl::StripAsciiWhitespace(line.text);
     Frame frame;
-    if (ipython ? ParseIPythonRow(line.text, frame) : ParsePythonRow(text, frame) == PythonRow::kTraceback) {
+    if (ipython ? ParseIPythonRow(line.text, frame)
+                : ParsePythonRow(text, frame) == PythonRow::kTraceback) {
       frames.push_back(std::move(frame));
       last = i;
     } else if (absl::StartsWith(text, "[Previous line repeated") && !frames.empty()) {
@@ -74,7 +75,8 @@ size_t ReadRows(Stream& stream, size_t at, bool ipython, Trace& trace) {
       line.taken = true;
       last = i;
       break;
-    } else if (line.taken || absl::StrContains(text, kHeader) || absl::StrContains(text, "~ Stack of ")) {
+    } else if (line.taken || absl::StrContains(text, kHeader) ||
+               absl::StrContains(text, "~ Stack of ")) {
       break;
     } else if (Indent(line.text) <= indent && !(stream.flattened && i == last + 1)) {
       continue;  // Another writer's line.
@@ -88,10 +90,12 @@ size_t ReadRows(Stream& stream, size_t at, bool ipython, Trace& trace) {
 void ReadTraceback(Stream& stream, size_t at, std::vector<Report>& reports) {
   // IPython puts the exception's type before the header, and has rows of its own.
   const size_t column = stream.lines[at].text.find(kHeader);
-  const bool ipython = column != kNone && absl::EndsWith(stream.lines[at].text.substr(0, column), "  ") &&
+  const bool ipython = column != kNone &&
+                       absl::EndsWith(stream.lines[at].text.substr(0, column), "  ") &&
                        !absl::EndsWith(stream.lines[at].text, ":");
   Frame first;
-  if (!ipython && ParsePythonRow(absl::StripAsciiWhitespace(stream.lines[at].text), first) != PythonRow::kTraceback) {
+  if (!ipython && ParsePythonRow(absl::StripAsciiWhitespace(stream.lines[at].text), first) !=
+                      PythonRow::kTraceback) {
     return;
   }
   const size_t header = ipython ? at : FindHeader(stream, at);
@@ -101,7 +105,9 @@ void ReadTraceback(Stream& stream, size_t at, std::vector<Report>& reports) {
   if (trace.frames.empty()) return;
   if (raised && trace.type.empty()) trace.kind = Kind::kException;  // Its end was cut off.
   // The members of an exception group follow it, each as a traceback of its own.
-  if (absl::EndsWith(trace.type, "ExceptionGroup") && absl::StrContains(stream.Text(last, 4), kHeader)) return;
+  if (absl::EndsWith(trace.type, "ExceptionGroup") &&
+      absl::StrContains(stream.Text(last, 4), kHeader))
+    return;
 
   Report report = ReportAt(raised ? Role::kCause : Role::kStack, stream, header, last);
   // The innermost frames say most, and they come last.
@@ -111,11 +117,12 @@ void ReadTraceback(Stream& stream, size_t at, std::vector<Report>& reports) {
   report.trace = std::move(trace);
   const size_t above = LineAbove(stream, header);
   const Chain chain = ParseChain(stream.lines[above].text);
-  if (raised && chain != Chain::kNone && !reports.empty() && reports.back().trace.format == "python" &&
-      reports.back().stream == stream.name) {
+  if (raised && chain != Chain::kNone && !reports.empty() &&
+      reports.back().trace.format == "python" && reports.back().stream == stream.name) {
     return JoinChain(reports.back(), std::move(report), chain);
   }
-  const absl::string_view before = stream.lines[header].text.substr(0, stream.lines[header].text.find(kHeader));
+  const absl::string_view before =
+      stream.lines[header].text.substr(0, stream.lines[header].text.find(kHeader));
   const bool logged = (above != header && IntroducesLogged(stream.lines[above].text)) ||
                       (header != at && IntroducesLogged(before));
   report.certainty = logged ? Certainty::kLogged : Certainty::kSurvivable;
@@ -131,8 +138,10 @@ PythonRow ParsePythonRow(absl::string_view line, Frame& frame) {
   if (end == kNone) return PythonRow::kNone;
   const absl::string_view file = line.substr(0, end);
   line.remove_prefix(end + kAfterFile.size());
-  if (!ConsumeNumber(line, frame.line) && !absl::ConsumePrefix(&line, "???")) return PythonRow::kNone;
-  const bool comma = line.empty() || absl::ConsumePrefix(&line, ",");  // A SyntaxError has no function.
+  if (!ConsumeNumber(line, frame.line) && !absl::ConsumePrefix(&line, "???"))
+    return PythonRow::kNone;
+  const bool comma =
+      line.empty() || absl::ConsumePrefix(&line, ",");  // A SyntaxError has no function.
   if (!line.empty() && !absl::ConsumePrefix(&line, " in ")) return PythonRow::kNone;
   frame.file = Clipped(file, 500);
   // TVM writes its C++ frames in the same way.
@@ -150,11 +159,14 @@ PythonRow ParsePythonRow(absl::string_view line, Frame& frame) {
 bool ParsePythonException(absl::string_view line, Trace& trace) {
   const absl::string_view type = line.substr(0, line.find(':'));
   const absl::string_view name = SplitScope(type).name;
-  const auto in_name = [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("._<>", c); };
+  const auto in_name = [](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains("._<>", c);
+  };
   if (name.empty() || !std::ranges::all_of(type, in_name)) return false;
   const bool class_like = absl::ascii_isupper(absl::StripPrefix(name, "_").front()) &&
                           std::ranges::any_of(name, absl::ascii_islower);
-  if (!class_like && !(absl::StrContains(type, '.') && (absl::EndsWith(name, "error") || name == "timeout"))) {
+  if (!class_like &&
+      !(absl::StrContains(type, '.') && (absl::EndsWith(name, "error") || name == "timeout"))) {
     return false;
   }
   trace.type = Clipped(type, 200);
@@ -171,7 +183,8 @@ void SetPythonFrames(std::vector<Frame> outermost_first, Trace& trace) {
 
 Chain ParseChain(absl::string_view line) {
   if (absl::StrContains(line, "The above exception was the direct cause")) return Chain::kCause;
-  return absl::StrContains(line, "During handling of the above exception") ? Chain::kContext : Chain::kNone;
+  return absl::StrContains(line, "During handling of the above exception") ? Chain::kContext
+                                                                           : Chain::kNone;
 }
 
 void JoinChain(Report& first, Report second, Chain chain) {
@@ -179,7 +192,8 @@ void JoinChain(Report& first, Report second, Chain chain) {
   const std::vector<Frame>& outer = second.trace.frames;
   // Raising anew in the handler wraps the first exception. Failing deeper in it is a new failure,
   // and so is a test's verdict.
-  const bool rewrapped = !frames.empty() && !outer.empty() && frames.back().function == outer.front().function;
+  const bool rewrapped =
+      !frames.empty() && !outer.empty() && frames.back().function == outer.front().function;
   if ((chain == Chain::kCause || rewrapped) && second.trace.kind != Kind::kAssertion) {
     frames.insert(frames.end(), outer.begin() + (rewrapped ? 1 : 0), outer.end());
     frames.resize(std::min(frames.size(), kMaxFrames));

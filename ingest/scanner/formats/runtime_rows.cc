@@ -13,9 +13,11 @@ namespace {
 bool ParseFaulthandler(absl::string_view line, absl::string_view /*next*/, Row& row) {
   // pytest's progress marks land in front of rows.
   line.remove_prefix(std::min(line.find_first_not_of(". "), line.size()));
-  if (!absl::StartsWith(line, "File \"")) line.remove_prefix(std::min(line.find("  File \""), line.size()));
+  if (!absl::StartsWith(line, "File \""))
+    line.remove_prefix(std::min(line.find("  File \""), line.size()));
   row.format = "faulthandler";
-  return ParsePythonRow(absl::StripLeadingAsciiWhitespace(line), row.frame) == PythonRow::kFaulthandler;
+  return ParsePythonRow(absl::StripLeadingAsciiWhitespace(line), row.frame) ==
+         PythonRow::kFaulthandler;
 }
 
 // example.org/node.(*Agent).Endpoint(0x0)
@@ -36,7 +38,8 @@ bool ParseGo(absl::string_view line, absl::string_view next, Row& row) {
 bool ParseRust(absl::string_view line, absl::string_view /*next*/, Row& row) {
   if (!ConsumeNumber(line, row.index) || !absl::ConsumePrefix(&line, ": ")) return false;
   line = absl::StripLeadingAsciiWhitespace(line);
-  if (absl::StartsWith(line, "0x") && ConsumeAddress(line, row.frame)) absl::ConsumePrefix(&line, "- ");
+  if (absl::StartsWith(line, "0x") && ConsumeAddress(line, row.frame))
+    absl::ConsumePrefix(&line, "- ");
   SetFunction(line, row.frame);
   row.format = "rust";
   return true;

@@ -35,7 +35,8 @@ bool ParseTombstone(absl::string_view text, Row& row) {
   text = text.substr(0, text.find(" (BuildId"));
   row.frame.module = Clipped(text.substr(0, text.find(" (")), 500);
   text.remove_prefix(std::min(text.find(" ("), text.size()));
-  if (absl::StartsWith(text, " (offset")) text.remove_prefix(std::min(text.find(')'), text.size() - 1) + 1);
+  if (absl::StartsWith(text, " (offset"))
+    text.remove_prefix(std::min(text.find(')'), text.size() - 1) + 1);
   if (absl::ConsumePrefix(&text, " (")) SetFunction(absl::StripSuffix(text, ")"), row.frame);
   return true;
 }
@@ -69,7 +70,8 @@ bool ParseLldbOrC10(absl::string_view line, absl::string_view /*next*/, Row& row
     row.frame.module = Clipped(line.substr(0, tick), 500);
     line = tick == kNone ? "" : line.substr(tick + 1);
   }
-  if (const size_t inlined = line.find(" [inlined] "); inlined != kNone) line.remove_prefix(inlined + 11);
+  if (const size_t inlined = line.find(" [inlined] "); inlined != kNone)
+    line.remove_prefix(inlined + 11);
   ParseLocation(line, row.frame);
   return true;
 }
@@ -78,7 +80,8 @@ bool ParseLldbOrC10(absl::string_view line, absl::string_view /*next*/, Row& row
 bool ParseNumbered(absl::string_view line, absl::string_view /*next*/, Row& row) {
   if (!ConsumeIndex(line, row)) return false;
   if (absl::ConsumePrefix(&line, "pc ")) return ParseTombstone(line, row);
-  if (absl::StartsWith(line, "Object \"") || absl::StartsWith(line, "Source \"") || absl::StartsWith(line, "| ")) {
+  if (absl::StartsWith(line, "Object \"") || absl::StartsWith(line, "Source \"") ||
+      absl::StartsWith(line, "| ")) {
     return ParseBackward(line, row);
   }
   const bool has_address = absl::StartsWith(line, "0x") && ConsumeAddress(line, row.frame);
@@ -126,7 +129,8 @@ bool ParseBacktraceSymbols(absl::string_view line, absl::string_view /*next*/, R
   if (address == kNone || line.find(']', address) != line.size() - 1) return false;
   SetAddress(ParseHex(line.substr(address + 1)), row.frame);
   line = absl::StripTrailingAsciiWhitespace(line.substr(0, address));
-  const size_t open = absl::EndsWith(line, ")") ? line.find('(', absl::StartsWith(line, "[bt] (") ? 6 : 0) : kNone;
+  const size_t open =
+      absl::EndsWith(line, ")") ? line.find('(', absl::StartsWith(line, "[bt] (") ? 6 : 0) : kNone;
   const absl::string_view head = absl::StripTrailingAsciiWhitespace(line.substr(0, open));
   const absl::string_view module = head.substr(head.rfind(' ') + 1);
   if (open == kNone && !absl::StrContains(module, '/')) return false;
@@ -151,7 +155,8 @@ bool ParseBoost(absl::string_view line, absl::string_view /*next*/, Row& row) {
 // Apple's reports and backtrace_symbols, and LLVM's older layout:
 // 1   org.example.shelf   0x0000000104c31a44 -[Cache refresh:] + 116 (Cache.m:12)
 bool ParseColumns(absl::string_view line, absl::string_view /*next*/, Row& row) {
-  if (absl::ConsumePrefix(&line, "[bt] (") && absl::StrContains(line, ") ")) line.remove_prefix(line.find(") ") + 2);
+  if (absl::ConsumePrefix(&line, "[bt] (") && absl::StrContains(line, ") "))
+    line.remove_prefix(line.find(") ") + 2);
   if (!ConsumeNumber(line, row.index) || !absl::StartsWith(line, " ")) return false;
   const size_t address = std::min(line.find(" 0x"), line.find("\t0x"));
   if (address == kNone) return false;
@@ -186,7 +191,10 @@ bool ParsePaddle(absl::string_view line, absl::string_view /*next*/, Row& row) {
 
 std::vector<Syntax> UnixSyntaxes() {
   return {
-      {Syntax::kAnywhere, {"\n#0  ", " #0  ", "  #0 ", "#0 0x", "#1 0x", "#1  0x", "#2  0x", "#00 pc", "#01 pc", "#0    Object", "#0    Source"}, ParseNumbered},
+      {Syntax::kAnywhere,
+       {"\n#0  ", " #0  ", "  #0 ", "#0 0x", "#1 0x", "#1  0x", "#2  0x", "#00 pc", "#01 pc",
+        "#0    Object", "#0    Source"},
+       ParseNumbered},
       {Syntax::kAnywhere, {"frame #0", "frame #1"}, ParseLldbOrC10},
       {Syntax::kAnywhere, {"    at 0x"}, ParseValgrind},
       {Syntax::kAnywhere, {"@     0x", "@ 0000", "@ 0x7"}, ParseGlog},

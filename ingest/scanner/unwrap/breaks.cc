@@ -59,7 +59,8 @@ size_t RowStart(absl::string_view text, char before) {
   constexpr size_t kLookahead = 400;
   text = text.substr(0, kLookahead);
   const bool mid_sentence = absl::StrContains(" \"'(`", before);
-  if (const auto match = known.Find(text); match && (!mid_sentence || !absl::ascii_isalpha(text.front()))) {
+  if (const auto match = known.Find(text);
+      match && (!mid_sentence || !absl::ascii_isalpha(text.front()))) {
     // Go's pattern looks on into the next row.
     return std::min((*match)[0].size(), (*match)[0].find('\t', 1));
   }
@@ -81,7 +82,8 @@ bool RowEnds(absl::string_view line, absl::string_view next) {
 bool IsFragmented(absl::string_view text, const std::vector<size_t>& ends, const Sieve& sieve) {
   std::vector<Sieve::Hit> hits;
   sieve.Find(text, hits);
-  static const Pattern cut(R"(File "[^"]*$|^[a-z]{1,2}$|^[\w:]*\)[ ,\[]|^\w*, line \d|(?:#\d+|0x[0-9a-f]*|::|\bat) ?$)");
+  static const Pattern cut(
+      R"(File "[^"]*$|^[a-z]{1,2}$|^[\w:]*\)[ ,\[]|^\w*, line \d|(?:#\d+|0x[0-9a-f]*|::|\bat) ?$)");
   size_t start = 0;
   int signs = 0;
   for (const size_t end : ends) {
@@ -116,7 +118,8 @@ void JoinGuessing(const Pieces& pieces, const Sieve& sieve, Pieces& lines, TextS
     const size_t at = i == 0 ? 0 : ends[i - 1];
     const bool forced = i == 0 || text[at - 1] == '\n';
     const absl::string_view so_far = text.substr(line_start, at - line_start);
-    const bool open = !forced && (at < safe_until || absl::StripLeadingAsciiWhitespace(so_far).empty());
+    const bool open =
+        !forced && (at < safe_until || absl::StripLeadingAsciiWhitespace(so_far).empty());
     const size_t row = open ? 0 : RowStart(text.substr(at), forced ? '\n' : text[at - 1]);
     if (forced || row > 0 || (!open && RowEnds(so_far, pieces[i].text))) {
       line_start = at;
@@ -143,7 +146,9 @@ Pieces JoinFragments(const Pieces& pieces, const Sieve& sieve, TextStore& store)
     if (pieces[i].joint == Piece::kMaybeFragment) {
       // Pasting puts an unstamped blank line after each piece.
       Pieces run;
-      for (; i < pieces.size() && (pieces[i].joint == Piece::kMaybeFragment || pieces[i].text.empty()); ++i) {
+      for (; i < pieces.size() &&
+             (pieces[i].joint == Piece::kMaybeFragment || pieces[i].text.empty());
+           ++i) {
         if (pieces[i].joint == Piece::kMaybeFragment) run.push_back(pieces[i]);
       }
       JoinGuessing(run, sieve, lines, store);
@@ -172,9 +177,11 @@ void JoinHardWraps(Pieces& lines, TextStore& store) {
   static const Pattern fills_width(R"((?:%\]|===|---|___|_ _ ?|~~~|\+\+\+|\*\*\*)$)");
   const auto is_wrapped = [&](absl::string_view line, absl::string_view next) {
     const size_t size = line.size();
-    const bool full = size == width || (powershell && (size == 79 || size == 80 || size == 119 || size == 120));
+    const bool full =
+        size == width || (powershell && (size == 79 || size == 80 || size == 119 || size == 120));
     const bool at_space = powershell && absl::EndsWith(line, " ") && size > 2;
-    if ((!full && !at_space) || line.empty() || next.empty() || fills_width.FoundIn(line)) return false;
+    if ((!full && !at_space) || line.empty() || next.empty() || fills_width.FoundIn(line))
+      return false;
     return RowStart(next, line.back()) == 0 && (at_space || !RowEnds(line, next));
   };
   size_t kept = 0;
@@ -201,7 +208,9 @@ Pieces Unflatten(const Piece& line, TextStore& store) {
   Pieces lines;
   absl::string_view text = line.text;
   if (absl::StrContains(text, "\\n") && escaped_row.FoundIn(text)) {
-    text = store.Keep(absl::StrReplaceAll(text, {{"\\n", "\n"}, {"\\r", ""}, {"\\t", "\t"}, {"\\\"", "\""}, {"\\'", "'"}, {"\\\\", "\\"}}));
+    text = store.Keep(absl::StrReplaceAll(
+        text,
+        {{"\\n", "\n"}, {"\\r", ""}, {"\\t", "\t"}, {"\\\"", "\""}, {"\\'", "'"}, {"\\\\", "\\"}}));
     for (const absl::string_view part : absl::StrSplit(text, '\n')) {
       lines.push_back(line.With(part, part.data() - text.data()));
     }

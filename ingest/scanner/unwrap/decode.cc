@@ -14,8 +14,8 @@ namespace crashdb {
 namespace {
 
 bool HasMarkup(absl::string_view text) {
-  static const Sieve signs({"](http", "[0;31m", "[1;31m", "[0;32m", "[1;32m", "\uFFFD[0m", "\uFFFD[m",
-                            "\u241B[0m", "^[[0m", "#x1B["});
+  static const Sieve signs({"](http", "[0;31m", "[1;31m", "[0;32m", "[1;32m", "\uFFFD[0m",
+                            "\uFFFD[m", "\u241B[0m", "^[[0m", "#x1B["});
   if (absl::StrContains(text, '\x1b') || absl::StrContains(text, '\0')) return true;
   std::vector<Sieve::Hit> hits;
   signs.Find(text, hits);
@@ -38,16 +38,17 @@ absl::string_view WithoutMarkup(absl::string_view line, TextStore& store) {
 // The fields in which Go, Docker, journald and logging libraries put text. The first two hold raw
 // output, with its own newlines.
 constexpr const char* kTextFields[] = {
-    "Output", "log",  "message",   "MESSAGE",  "msg",         "text",       "textPayload", "line",
-    "data",   "body", "exception", "exc_info", "stack_trace", "stacktrace", "stack",       "stdout",
-    "stderr"};
+    "Output",      "log",        "message", "MESSAGE", "msg",       "text",
+    "textPayload", "line",       "data",    "body",    "exception", "exc_info",
+    "stack_trace", "stacktrace", "stack",   "stdout",  "stderr"};
 constexpr const char* kStreamFields[] = {"Package", "container_name", "container", "pod", "rank"};
 
 void Decode(const Piece& line, Pieces& pieces, TextStore& store) {
   const auto record = nlohmann::json::parse(line.text.begin(), line.text.end(), nullptr, false);
   Piece piece = line;
   for (const char* name : kStreamFields) {
-    if (record.contains(name) && record[name].is_primitive()) piece.stream = store.Keep(record[name].dump());
+    if (record.contains(name) && record[name].is_primitive())
+      piece.stream = store.Keep(record[name].dump());
   }
   const size_t before = pieces.size();
   for (const char* const& name : kTextFields) {

@@ -42,7 +42,8 @@ constexpr Prefix kPrefixes[] = {
     // Android's logcat in its threadtime, Studio and brief layouts.
     {R"((?:\d{4}-)?\d\d-\d\d )" CRASHDB_CLOCK R"( +\d+ +\d+ [VDIWEFA] (\S+?) *:)" CRASHDB_END},
     {R"((?:\d{4}-)?\d\d-\d\d )" CRASHDB_CLOCK R"( +\d+-\d+ +(\S+) +\S+ +[VDIWEFA](?:  |$))"},
-    {R"((?:(?:\d{4}-)?\d\d-\d\d )" CRASHDB_CLOCK R"(:? (?:\d+-\d+/\S+ )?)?[VDIWEFA]/([\w.-]+) *(?:\( *\d+\))?:)" CRASHDB_END},
+    {R"((?:(?:\d{4}-)?\d\d-\d\d )" CRASHDB_CLOCK
+     R"(:? (?:\d+-\d+/\S+ )?)?[VDIWEFA]/([\w.-]+) *(?:\( *\d+\))?:)" CRASHDB_END},
     // GitHub Actions, Azure, Docker and most others; Jenkins; bare clocks; the kernel's.
     {CRASHDB_DATE CRASHDB_CLOCK CRASHDB_ZONE R"((?::| \||\t)?)" CRASHDB_END},
     {R"(\[)" CRASHDB_DATE CRASHDB_CLOCK R"(Z\])" CRASHDB_END, Prefix::kFragment},
@@ -50,7 +51,8 @@ constexpr Prefix kPrefixes[] = {
     {CRASHDB_CLOCK CRASHDB_END},
     {R"(\[ *\d+\.\d{6}\] )"},
     // syslog and journald.
-    {R"([A-Z][a-z][a-z] [ \d]\d )" CRASHDB_CLOCK R"((?: [\w.-]+ [\w./()-]+(?:\[\d+\])?:)?)" CRASHDB_END},
+    {R"([A-Z][a-z][a-z] [ \d]\d )" CRASHDB_CLOCK
+     R"((?: [\w.-]+ [\w./()-]+(?:\[\d+\])?:)?)" CRASHDB_END},
     // glog below FATAL, and Ray's logger, which print stacks a line at a time.
     {R"([IWE]\d{4,8} )" CRASHDB_CLOCK R"( +\d+ [\w.-]+:\d+\])" CRASHDB_END},
     {R"(\[)" CRASHDB_DATE CRASHDB_CLOCK R"( [A-Z] \d+ \d+\] (?:\(\w+\) )?[\w.]+:\d+:)" CRASHDB_END},
@@ -106,7 +108,8 @@ bool HasShapeOf(absl::string_view text, absl::string_view known) {
 Peeled MatchPrefix(absl::string_view text) {
   static const std::vector<Pattern> patterns = [] {
     std::vector<Pattern> anchored;
-    for (const Prefix& prefix : kPrefixes) anchored.emplace_back(absl::StrCat("^(?:", prefix.source, ")"));
+    for (const Prefix& prefix : kPrefixes)
+      anchored.emplace_back(absl::StrCat("^(?:", prefix.source, ")"));
     return anchored;
   }();
   if (!MayHavePrefix(text)) return {};
@@ -157,7 +160,8 @@ void Peel(Piece piece, LastPrefixes& last, Pieces& out, TextStore& store) {
     piece.stream = stream;
     if (trait == Prefix::kFragment) piece.joint = Piece::kMaybeFragment;
     if (trait == Prefix::kContinuation) piece.joint = Piece::kContinuesPrevious;
-    if (trait == Prefix::kErrorMark) out.push_back({"##[failure]", "marks", piece.number, piece.offset});
+    if (trait == Prefix::kErrorMark)
+      out.push_back({"##[failure]", "marks", piece.number, piece.offset});
     if (trait == Prefix::kTableRow && absl::ConsumeSuffix(&piece.text, " |")) {
       piece.text = store.Keep(absl::StrReplaceAll(piece.text, {{" | ", " "}, {"\\|", "|"}}));
     }
@@ -191,7 +195,8 @@ bool PeelNumberLabels(Pieces& pieces, const Triggers& triggers, TextStore& store
   for (const Piece& piece : pieces) {
     const absl::string_view label = NumberLabel(piece.text);
     if (label.empty() || piece.joint != Piece::kWhole || labels.contains(label)) continue;
-    if (label == previous || absl::StrContains(piece.text, " File \"") || HoldsHeader(piece.text, triggers)) {
+    if (label == previous || absl::StrContains(piece.text, " File \"") ||
+        HoldsHeader(piece.text, triggers)) {
       labels.insert(label);
     }
     previous = label;
@@ -201,7 +206,8 @@ bool PeelNumberLabels(Pieces& pieces, const Triggers& triggers, TextStore& store
     const absl::string_view label = NumberLabel(piece.text);
     if (piece.joint != Piece::kWhole || !labels.contains(label)) continue;
     piece.stream = Nested(piece.stream, label, store);
-    piece.text.remove_prefix(std::min<size_t>(label.end() - piece.text.begin() + 2, piece.text.size()));
+    piece.text.remove_prefix(
+        std::min<size_t>(label.end() - piece.text.begin() + 2, piece.text.size()));
   }
   return true;
 }

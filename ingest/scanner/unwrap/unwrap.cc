@@ -53,7 +53,8 @@ Stream Sifted(const Pieces& pieces, const Triggers& triggers, TextStore& store) 
   for (const Piece& piece : pieces) size += piece.text.size() + 1;
   std::string joined;
   joined.reserve(size);
-  for (const Piece& piece : pieces) joined.append(1, '\n').append(piece.text.data(), piece.text.size());
+  for (const Piece& piece : pieces)
+    joined.append(1, '\n').append(piece.text.data(), piece.text.size());
   const absl::string_view text = store.Keep(std::move(joined += '\n'));
 
   std::vector<Sieve::Hit> hits;
@@ -66,13 +67,14 @@ Stream Sifted(const Pieces& pieces, const Triggers& triggers, TextStore& store) 
   for (const Piece& piece : pieces) {
     // The newline before a line counts as part of it.
     for (; hit != hits.end() && hit->at < start + piece.text.size(); ++hit) {
-      stream.hits.push_back({stream.lines.size(), hit->at - std::min(hit->at, start), hit->literal});
+      stream.hits.push_back(
+          {stream.lines.size(), hit->at - std::min(hit->at, start), hit->literal});
     }
     stream.lines.push_back({text.substr(start, piece.text.size()), piece.number, piece.offset});
     start += piece.text.size() + 1;
   }
-  std::ranges::stable_sort(stream.hits, {},
-                           [](const LineHit& found) { return std::pair(found.line, found.literal); });
+  std::ranges::stable_sort(
+      stream.hits, {}, [](const LineHit& found) { return std::pair(found.line, found.literal); });
   return stream;
 }
 
@@ -107,9 +109,11 @@ void NumberPlaces(std::vector<Stream>& streams, int64_t first) {
 
 }  // namespace
 
-std::vector<Stream> Unwrap(const Window& window, const Triggers& triggers, int64_t first_place, TextStore& store) {
+std::vector<Stream> Unwrap(const Window& window, const Triggers& triggers, int64_t first_place,
+                           TextStore& store) {
   Pieces pieces;
-  if (!window.marker.empty()) AppendLines({window.marker, {}, window.line, window.offset - 1}, pieces, store);
+  if (!window.marker.empty())
+    AppendLines({window.marker, {}, window.line, window.offset - 1}, pieces, store);
   for (Piece& piece : pieces) piece.offset = window.offset - 1;
   AppendLines({window.text, {}, window.line, window.offset}, pieces, store, /*numbered=*/true);
   // Wrappers nest: a CI system stamps the JSON records of a container that runs ranks.
@@ -117,7 +121,8 @@ std::vector<Stream> Unwrap(const Window& window, const Triggers& triggers, int64
   for (int layer = 0; layer < kMaxLayers; ++layer) {
     PeelPrefixes(pieces, triggers, store);
     DecodeRecords(pieces, store);
-    if (std::ranges::all_of(pieces, [](const Piece& piece) { return piece.joint == Piece::kWhole; })) {
+    if (std::ranges::all_of(pieces,
+                            [](const Piece& piece) { return piece.joint == Piece::kWhole; })) {
       break;
     }
     pieces = Rejoined(pieces, triggers, store);

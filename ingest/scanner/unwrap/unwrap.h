@@ -10,6 +10,7 @@
 namespace crashdb {
 
 // The streams' text lives in `store`.
-std::vector<Stream> Unwrap(const Window& window, const Triggers& triggers, int64_t first_place, TextStore& store);
+std::vector<Stream> Unwrap(const Window& window, const Triggers& triggers, int64_t first_place,
+                           TextStore& store);
 
 }  // namespace crashdb
