@@ -182,11 +182,11 @@ Signing Sign(const Trace& trace, absl::string_view test, const Rules& rules) {
     subject = test.empty() ? NormalizeModule(trace.program) : TestStem(test);
   }
   signing.title = Title(trace, basis, test.empty() ? "" : subject);
-  for (const JudgedFrame* frame : basis.named) signing.top_frames.push_back(frame->name);
 
   // A race is the same whichever side was caught second.
   const bool race = trace.kind == Kind::kDataRace && related != nullptr && !basis.named.empty();
   Frames hashed = race ? Frames{basis.Blamed(), related} : basis.named;
+  for (const JudgedFrame* frame : hashed) signing.top_frames.push_back(frame->name);
   if (race || basis.cycle) std::ranges::sort(hashed, {}, &JudgedFrame::name);
 
   Fingerprint& print = signing.fingerprint;

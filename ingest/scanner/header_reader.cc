@@ -20,7 +20,8 @@ bool IsTestMarker(Role role) { return role >= Role::kTestStarted && role <= Role
 bool IsQuoted(absl::string_view line, size_t column) {
   const absl::string_view before = line.substr(0, column);
   static const Pattern code(
-      R"(^\s*(?:\++ [^E+]|\$ |//|/\*|\* [^t]|\d+ +\| |[+-]\s*(?:#|//))|\b(?:echo|grep|egrep|printf|print\(|sed) |^Commit message: |)"
+      R"(^\s*(?:\++ [^E+]|\$ |//|/\*|\* [^t]|\d+ +\| |[+-]\s*(?:#|//))|\b(?:echo|grep|egrep|printf|print\(|sed) |)"
+      R"(^Commit message: |HEAD is now at |\.py::\S*\[[^\]]*$|)"
       R"([(,=\[]\s*[rfb]?'[^']*$)");
   return std::ranges::count(before, '"') % 2 == 1 || code.FoundIn(before);
 }

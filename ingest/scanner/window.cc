@@ -11,6 +11,9 @@ namespace {
 constexpr size_t kBlock = 128 << 10;
 constexpr uint64_t kBefore = 2 << 10;
 constexpr uint64_t kAfter = 4 << 10;
+// Where a stamp may head every few characters, a report takes this many times the bytes.
+constexpr uint64_t kFragmentScale = 6;
+constexpr uint64_t kMaxBefore = kBefore * kFragmentScale;
 constexpr uint64_t kFarAfter = 64 << 10;
 constexpr uint64_t kNextLines = 200;
 constexpr uint64_t kLongLine = 16 << 10;  // A window starts or ends within a line this long.
@@ -70,7 +73,7 @@ void WindowCutter::Feed(absl::string_view bytes) {
     bytes.remove_prefix(size);
     if (end() % kBlock != 0) return;
     Sift(end() - Sieve::kMaxLength);
-    if (open_ && Settle(sifted_ - kBefore)) Emit(stop_, UINT64_MAX);
+    if (open_ && Settle(sifted_ - kMaxBefore)) Emit(stop_, UINT64_MAX);
     if (open_ && std::min(stop_, sifted_) - start_ > kMaxWindow) {
       const uint64_t stop = std::min(stop_, sifted_);
       Emit(stop, stop - kOverlap);
@@ -108,9 +111,15 @@ void WindowCutter::Sift(uint64_t limit) {
   sifted_ = limit;
 }
 
+bool WindowCutter::IsStampedByFlush(uint64_t at) const {
+  constexpr uint64_t kLookBack = 256;
+  return absl::StrContains(Bytes(std::max(base_, at - std::min(at, kLookBack)), at), "Z] ");
+}
+
 void WindowCutter::Open(uint64_t at, const Trigger& trigger) {
   const bool one_line = trigger.reach == Reach::kLine;
-  const uint64_t from = at - std::min(at, one_line ? 0 : kBefore);
+  const uint64_t scale = !one_line && IsStampedByFlush(at) ? kFragmentScale : 1;
+  const uint64_t from = at - std::min(at, one_line ? 0 : kBefore * scale);
   if (open_ && from > stop_ && Settle(from)) Emit(stop_, UINT64_MAX);
   if (!open_) {
     open_ = true;
@@ -119,7 +128,9 @@ void WindowCutter::Open(uint64_t at, const Trigger& trigger) {
     KeepMarker(start_);
     if (marker_at_ >= start_) marker_.clear();
   }
-  const uint64_t after = one_line ? kNextLines : trigger.reach == Reach::kFar ? kFarAfter : kAfter;
+  const uint64_t after = one_line                       ? kNextLines
+                         : trigger.reach == Reach::kFar ? kFarAfter
+                                                        : kAfter * scale;
   stop_ = std::max(stop_, at + after);
   if (!one_line) growth_limit_ = at + kMaxGrowth;
 }
@@ -167,7 +178,7 @@ void WindowCutter::KeepMarker(uint64_t before) {
 }
 
 void WindowCutter::Discard() {
-  const uint64_t keep = std::max(base_, open_ ? start_ : sifted_ - kBefore - kLongLine);
+  const uint64_t keep = std::max(base_, open_ ? start_ : sifted_ - kMaxBefore - kLongLine);
   if (!open_) KeepMarker(keep + kLongLine);
   LineAt(keep);
   buffer_.erase(0, keep - base_);

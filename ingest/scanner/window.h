@@ -42,6 +42,8 @@ class WindowCutter {
   int64_t LineAt(uint64_t offset);
   uint64_t LineStart(uint64_t offset) const;
   void Sift(uint64_t limit);
+  // Whether a stamp of Jenkins stands shortly before `at`.
+  bool IsStampedByFlush(uint64_t at) const;
   void Open(uint64_t at, const Trigger& trigger);
   // Moves the window's end to where it may close. Returns false if that lies past `limit`.
   bool Settle(uint64_t limit);

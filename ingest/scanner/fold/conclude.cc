@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "ingest/scanner/fold/evidence.h"
+#include "ingest/scanner/fold/verdicts.h"
 #include "signature/redact.h"
 #include "signature/rules.h"
 #include "signature/stack.h"
@@ -14,38 +15,17 @@
 namespace crashdb {
 namespace {
 
-bool Stands(const Death& death, bool job_passed) {
-  const Report& head = death.head;
-  if (death.retracted ||
-      (head.trace.format == "rust" && IsExpectation(head.trace, death.native.frames)))
-    return false;
-  if (head.role == Role::kStack) {
-    return !job_passed &&
-           (head.from_debugger || KindOfFrames(death.native.frames) != Kind::kUnknown);
-  }
-  switch (head.certainty) {
-    case Certainty::kFatal:
-      return true;
-    case Certainty::kSurvivable:
-      return death.confirmed || !job_passed;
-    case Certainty::kNeedsStack:
-      return death.confirmed || death.has_stack();
-    default:
-      return death.confirmed;
-  }
-}
-
 // Equal for two reports of the same failure.
 std::string Likeness(const Death& death) {
   constexpr size_t kFrames = 3;
   const Trace& trace = death.head.trace;
   std::string likeness = absl::StrCat(KindName(trace.kind), trace.type, "\n", death.head.named.file,
                                       death.head.named.line);
-  const bool worded = !death.has_stack() || !death.is_sanitizer_finding();
+  const bool worded = !death.has_stack() || !death.is_memory_finding();
   if (worded) likeness += Letters(trace.message).substr(0, 60);
+  size_t count = 0;
   for (const Death::Stack* stack : {&death.native, &death.interpreted}) {
-    if (stack->frames.empty()) continue;
-    size_t count = 0;
+    if (count > 0) break;
     for (const JudgedFrame& frame : JudgeFrames(stack->frames, Rules::BuiltIn().set())) {
       if (frame.plumbing()) continue;
       absl::StrAppend(&likeness, "\n", frame.name,
@@ -64,7 +44,7 @@ bool Repeats(const Death& earlier, const Death& later) {
   if (!a.test.empty() && !b.test.empty() && !SameTest(a.test, b.test)) return false;
   if (a.stream != b.stream) return b.place - a.last_place <= kSameMoment;
   if (!a.pid.empty() && !b.pid.empty())
-    return a.pid == b.pid || !(later.is_sanitizer_finding() || b.role == Role::kEcho);
+    return a.pid == b.pid || !(later.is_memory_finding() || b.role == Role::kEcho);
   return earlier.epoch == later.epoch ||
          (!a.test.empty() && b.role == Role::kCause && !earlier.ended && later.has_stack() &&
           later.native.frames.empty());
@@ -72,12 +52,11 @@ bool Repeats(const Death& earlier, const Death& later) {
 
 // A rank that died with the others but printed no stack, or a signal that a debugger saw again.
 bool IsShadowOf(const Death& shadow, const Death& other) {
-  constexpr int64_t kNear = 200;
   const Trace& trace = shadow.head.trace;
   return !shadow.has_stack() && other.has_stack() && shadow.head.role != Role::kEcho &&
          shadow.epoch == other.epoch &&
          std::max(shadow.head.place - other.head.last_place,
-                  other.head.place - shadow.head.last_place) <= kNear &&
+                  other.head.place - shadow.head.last_place) <= kFar &&
          (shadow.head.role == Role::kSignal
               ? CanEndAs(other.head.trace, trace.kind)
               : trace.kind == other.head.trace.kind &&
@@ -128,8 +107,13 @@ void KeepCrashes(std::vector<Death>& deaths, bool job_passed) {
         std::find_if(alike.end() - std::min(alike.size(), kAlike), alike.end(),
                      [&](size_t other) { return Repeats(deaths[other], deaths[i]); });
     deaths[i].retracted = earlier != alike.end();
-    if (deaths[i].retracted) deaths[*earlier].head.last_place = deaths[i].head.last_place;
-    if (!deaths[i].retracted) alike.push_back(i);
+    if (!deaths[i].retracted) {
+      alike.push_back(i);
+      continue;
+    }
+    Death& first_told = deaths[*earlier];
+    first_told.head.last_place = deaths[i].head.last_place;
+    if (first_told.interpreted.frames.empty()) first_told.interpreted = deaths[i].interpreted;
   }
   std::erase_if(deaths, [](const Death& death) { return death.retracted; });
 }
@@ -140,6 +124,7 @@ void NameTest(Death& death) {
   std::string found = TestOfFrames(death.interpreted.frames);
   if (found.empty()) found = TestOfFrames(death.native.frames);
   if (!found.empty()) test = test.empty() ? found : absl::StrCat(test, "::", found);
+  if (test.empty() || absl::EndsWith(death.late_test, "::" + test)) test = death.late_test;
 }
 
 Crash ToCrash(Death death) {

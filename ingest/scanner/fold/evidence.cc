@@ -7,6 +7,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "ingest/scanner/fold/habits.h"
+#include "ingest/scanner/formats/kinds.h"
 #include "signature/symbol.h"
 #include "support/pattern.h"
 #include "support/text.h"
@@ -43,8 +45,7 @@ std::vector<absl::string_view> Words(absl::string_view name) {
 
 bool CanEndAs(const Trace& cause, Kind ending) {
   if (cause.kind == ending || cause.kind == Kind::kUnknown || ending == Kind::kUnknown) return true;
-  // An interpreter exits in good order after an exception; .NET aborts, or faults as process 1.
-  if (cause.format == "python" || cause.format == "pytest" || cause.format == "java") {
+  if (HasHabit(cause.format, Habit::kExitsInOrder)) {
     return cause.kind == Kind::kGpuError && ending == Kind::kAbort;
   }
   const bool undefined = cause.kind == Kind::kUndefinedBehavior;
@@ -52,7 +53,7 @@ bool CanEndAs(const Trace& cause, Kind ending) {
     case Kind::kAbort:
       return true;
     case Kind::kSegfault:
-      return cause.format == "dotnet" || cause.format == "node" ||
+      return HasHabit(cause.format, Habit::kDiesByFault) ||
              Among(cause.kind,
                    {Kind::kStackOverflow, Kind::kUseAfterFree, Kind::kBufferOverflow}) ||
              (undefined && absl::StrContains(cause.message, "null"));
@@ -70,6 +71,11 @@ bool CanEndAs(const Trace& cause, Kind ending) {
     default:
       return cause.kind == Kind::kAbort;
   }
+}
+
+bool IsThrown(Kind kind) {
+  return Among(kind, {Kind::kException, Kind::kGpuError, Kind::kAssertion, Kind::kOutOfMemory,
+                      Kind::kTimeout});
 }
 
 void Refine(Trace& trace, const Trace& other) {
@@ -179,6 +185,24 @@ bool IsExpectation(const Trace& trace, const std::vector<Frame>& frames) {
   if (verdict.FoundIn(trace.type) || absl::StartsWith(trace.message, "expect(")) return true;
   return absl::EndsWith(trace.type, "AssertionError") &&
          (frames.empty() || IsTestCode(frames.front()));
+}
+
+bool ReadLauncherException(Report& report) {
+  Trace& trace = report.trace;
+  if (trace.type.empty()) return true;
+  if (absl::EndsWith(trace.type, "ChildFailedError") ||
+      absl::EndsWith(trace.type, "ProcessRaisedException")) {
+    return false;
+  }
+  static const Pattern child_died(
+      R"((?:[Rr]eceived signal:|with signal|by signal:|died with <Signals\.) ?([A-Z][A-Za-z ]+))");
+  const auto match =
+      absl::StrContains(trace.message, "ignal") ? child_died.Find(trace.message) : std::nullopt;
+  if (match && KindOfWords((*match)[1]) != Kind::kUnknown) {
+    trace = {.kind = KindOfWords((*match)[1]), .format = "launcher", .message = trace.message};
+    report.role = Role::kEcho;
+  }
+  return true;
 }
 
 bool IsSticky(const Trace& trace) {

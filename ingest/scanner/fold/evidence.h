@@ -11,6 +11,9 @@ namespace crashdb {
 // Whether a death of `cause` can end with a signal or an exit status of kind `ending`.
 bool CanEndAs(const Trace& cause, Kind ending);
 
+// Whether an exception may stand for a death of this kind.
+bool IsThrown(Kind kind);
+
 // Takes over the kind and the message of `other`, if they say more.
 void Refine(Trace& trace, const Trace& other);
 
@@ -28,6 +31,10 @@ std::string TestOfFrames(const std::vector<Frame>& frames);
 
 // Whether this is only a test's own failed expectation, or a program's request to exit.
 bool IsExpectation(const Trace& trace, const std::vector<Frame>& frames);
+
+// An exception that only tells of a child's death becomes an echo. Returns false if it tells
+// nothing at all.
+bool ReadLauncherException(Report& report);
 
 // Whether a GPU error of this wording stays with its process, and so fails every later call.
 bool IsSticky(const Trace& trace);

@@ -24,17 +24,23 @@ class Folder {
 
  private:
   void AddCause(Report report);
+  // Returns whether a sticky GPU error only follows from an earlier one, which then takes it in.
+  bool AddConsequence(Report& report);
   void AddSignal(Report report);
   void AddEcho(Report report);
-  void AddDetail(const Report& report);
+  void AddDetail(Report report);
   void AddStack(Report report);
-  void AddLabel(Report report);
   void AddVerdict(const Report& report);
 
   // The latest death that `report` could be about, by its stream; null if there is none.
   Death* Latest(const Report& report);
   Death* Explaining(const Report& echo);
-  void Open(Report report);
+  // Forgets the exceptions of a debugger's own scripts, between its stop and `report`.
+  void DropScriptErrors(const Report& report);
+  // Whether `echo` is a runner's verdict above the output that holds `report`, or overtook it.
+  bool CameFirst(const Death& echo, const Report& report) const;
+  // Returns null if the log is past its limit.
+  Death* Open(Report report);
   bool MakeRoom();
 
   std::vector<Death> deaths_;

@@ -137,7 +137,7 @@ std::vector<Failure> RunTracker::Unexplained(const std::vector<Death>& crashes) 
   int64_t step_start = 0;
   bool step_explained = false;
   for (auto failure = failures_.begin(); failure != failures_.end(); ++failure) {
-    constexpr int64_t kNear = 30;
+    constexpr int64_t kLongBuildError = 300;
     bool explained = true;
     if (failure->role == Role::kSuiteFailed) {
       const auto next =
@@ -145,7 +145,7 @@ std::vector<Failure> RunTracker::Unexplained(const std::vector<Death>& crashes) 
       explained = crashed_tests.contains(failure->name) ||
                   has_cause(failure->place, next == failures_.end() ? INT64_MAX : next->place);
     } else if (failure->role == Role::kBuildFailed) {
-      explained = step_explained || has_cause(failure->place - 10 * kNear, failure->place);
+      explained = step_explained || has_cause(failure->place - kLongBuildError, failure->place);
     } else if (failure->role == Role::kStepFailed) {
       explained = step_explained || has_cause(step_start, failure->place) ||
                   (step_start > 0 && failure->place - step_start < 3);

@@ -11,8 +11,10 @@ const std::vector<Header>& CauseHeaders() {
   static const std::vector<Header> headers = {
       // Sanitizers and valgrind. A signal that a sanitizer caught is in signals.cc.
       {kCause, "sanitizer", {"Sanitizer: "},
-       R"((?:==(?P<pid>\d+)== ?)?(?:ERROR|WARNING): \w+Sanitizer: (?P<message>(?P<cause>)"
+       R"((?:==(?P<pid>\d+)== ?)?(?:(?:ERROR|WARNING): |^(?:R{0,2}O?R?: | ))\w+Sanitizer: (?P<message>(?P<cause>)"
        R"((?:[b-z]|a[^c])[\w -]*?))(?: on |:| \(| 0x| \[|$))"},
+      {kCause, "sanitizer", {" on address 0x", " on unknown address 0x"},  // With its start cut off.
+       R"(^(?:\w*: )?(?P<message>(?P<cause>[\w-]+)) on (?:unknown )?address 0x\w+ (?:at |\()pc 0x)"},
       {kCause, "sanitizer", {"ERROR: libFuzzer: "},
        R"(ERROR: libFuzzer: (?P<message>(?P<cause>timeout|out-of-memory)))"},
       {kCause, "sanitizer", {": runtime error: "},
@@ -69,17 +71,18 @@ const std::vector<Header>& CauseHeaders() {
       {kCause, "terminate", {"due to uncaught exception '"}, R"(uncaught exception '(?P<type>\w+)', reason: '(?P<message>.*)')", kException},
       {kCause, "terminate", {"terminate called without", "pure virtual method called"},
        "(?P<message>terminate called without an active exception|pure virtual method called)", kAbort},
+      {kDetail, "android", {"Abort message: "}, "Abort message: '(?P<message>.*(?i:assertion|check failed).*?)'?$", kAssertion},
       {kDetail, "android", {"Abort message: "}, "Abort message: '(?P<message>.*?)'?$"},
 
       // PyTorch. The line before "Exception raised from" is the message, unless it is advice.
       {kCause, "c10", {"CUDA error: ", "HIP error: ", "cuDNN error: "},
-       R"(^(?:\w+Error: |Error: )?(?P<message>(?:CUDA|HIP|cuDNN) error: (?P<cause>out of memory)?.*))", kGpuError, kSurvivable},
+       R"((?:^(?:\w*Error: )?|terminated with exception: )(?P<message>(?:CUDA|HIP|cuDNN) error: (?P<cause>out of memory)?.*))", kGpuError, kSurvivable},
       {kCause, "c10", {"INTERNAL ASSERT FAILED"}, R"(^(?:\w+Error: )?(?P<message>.*INTERNAL ASSERT FAILED at .*))", kAssertion, kBare},
       {kSignal, "c10", {"Exception raised from "},
        R"(Exception raised from (?P<function>.+?) at (?P<file>.*):(?P<line>\d+) \(most recent)", kException, kSurvivable},
 
       // Test frameworks that catch a crash and carry on.
-      {kCause, "gtest", {"SEH exception with code"}, R"((?P<message>SEH exception with code (?P<cause>0x\w+)))"},
+      {kCause, "gtest", {"SEH exception with code", "SEH exception", " thrown in the test body"}, R"((?P<message>SEH exception with code (?P<cause>0x\w+)))"},
       {kCause, "gtest", {"C++ exception with description"},
        R"(C\+\+ exception with description "(?P<message>.*?)(?:" thrown in|$))", kException},
       {kCause, "gtest", {"Unknown C++ exception thrown"}, R"((?P<message>Unknown C\+\+ exception))", kException},

@@ -44,7 +44,7 @@ const std::vector<Header>& EchoHeaders() {
       // Shells and make.
       {kEcho, "shell", deaths,
        R"((?:line \d+:|^\[\d+\][ +-]*) +(?:(?P<pid>\d+) +)?)" CRASHDB_DEATH R"((?:: \d+)?(?: +\(core dumped\))?(?: +(?:\w+=\S* +)*(?P<program>\S+))?)"},
-      {kEcho, "shell", deaths, R"((?:^|\.|\*\*\* \[(?P<program>.*)\] ))" CRASHDB_DEATH R"((?:: \d+)?(?: \(core dumped\)| \([A-Z].*\[.*\]\)| \(Signal sent.*)? *$)"},
+      {kEcho, "shell", deaths, R"((?:^|\.|\*\*\* \[(?P<program>.*)\] ))" CRASHDB_DEATH R"((?:: \d+)?(?: \(core dumped\))? *$)"},
       {kEcho, "shell", deaths, CRASHDB_DEATH R"( +\(core dumped\))"},
       {kEcho, "shell", {"segmentation fault  ", "segmentation fault (core", " abort (core", " abort      ", " bus error  ", " killed     "},
        R"((?:zsh:|\d+) (?P<message>(?P<cause>segmentation fault|abort|bus error|killed))(?: \(core dumped\))?  +(?P<program>\S+))"},

@@ -119,7 +119,11 @@ size_t ReadChain(Stream& stream, size_t at, Trace& trace) {
       trace.frames.insert(trace.frames.end(), first, first + count);
     } else if (absl::StartsWith(text, "Suppressed: ")) {
       suppressed = true;
-    } else if (absl::StartsWith(text, "Caused by: ") || absl::StartsWith(text, "[cause]: ")) {
+    } else if (absl::StartsWith(text, "Caused by:") || absl::StartsWith(text, "[cause]: ")) {
+      if (text == "Caused by:" && i + 1 < stream.lines.size()) {  // As Gradle writes it.
+        stream.lines[i].taken = true;
+        text = stream.lines[++i].text;
+      }
       suppressed = suppressed && absl::StartsWith(stream.lines[i].text, "\t");
       if (!suppressed && ParseHeader(text, trace)) enclosing = std::exchange(trace.frames, {});
     } else if (!absl::StartsWith(text, "--- ") || absl::StartsWith(text, "--- FAIL")) {
@@ -156,7 +160,7 @@ void ReadException(Stream& stream, size_t at, std::vector<Report>& reports) {
   Trace trace{.format = FormatOf(first.language)};
   const size_t header = FindHeader(stream, at, trace);
   const size_t last = ReadChain(stream, at, trace);
-  if (absl::EndsWith(trace.type, "Warning")) return;
+  if (absl::EndsWith(trace.type, "Warning") || absl::EndsWith(first.function, ".dumpStack")) return;
   Report report = ReportAt(trace.type.empty() ? Role::kStack : Role::kCause, stream, header, last);
   report.certainty = CertaintyOf(stream, header, last);
   report.trace = std::move(trace);

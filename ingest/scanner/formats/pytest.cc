@@ -12,8 +12,8 @@ namespace crashdb {
 namespace {
 
 bool IsSectionTitle(absl::string_view line) {
-  return absl::StartsWith(line, "_") && absl::EndsWith(line, "_") && absl::StrContains(line, ' ') &&
-         std::ranges::any_of(line, absl::ascii_isalpha);
+  static const Pattern title(R"(^_+ [A-Za-z].* _+$|^_{3,} [A-Za-z]\S* _{3,} )");
+  return absl::StartsWith(line, "_") && title.FoundIn(line);
 }
 
 bool EndsSection(absl::string_view line) {

@@ -21,6 +21,13 @@ size_t Indent(absl::string_view line) {
   return line.size() - absl::StripLeadingAsciiWhitespace(line).size();
 }
 
+// pytest-timeout rules off its threads, and pytest and unittest their sections.
+bool IsRule(absl::string_view line) {
+  return line.size() > 20 && absl::StrContains("~+=", line.front()) &&
+         line.back() == line.front() && line.find_first_not_of(line.front()) > 4 &&
+         absl::StrContains(line, ' ');
+}
+
 bool ParseIPythonRow(absl::string_view line, Frame& frame) {
   static const Pattern pattern(
       R"(^(?:File (\S+):(\d+)|Cell In ?\[\d+\], line \d+|Input In \[\d+\]|(\S+\.py|<ipython-input\S+)(?: |$))(?:,? ?in (?:\w+\.)*(\w+|<\w+>|<cell line.*>))?)");
@@ -57,6 +64,8 @@ size_t FindHeader(const Stream& stream, size_t at) {
 // Reads rows and their source lines from `at`, and the exception line. Returns the last line.
 size_t ReadRows(Stream& stream, size_t at, bool ipython, Trace& trace) {
   const size_t max_noise = ipython ? 30 : 8;
+  if (ipython) ++at;
+  if (at == stream.lines.size()) return at - 1;
   const size_t indent = Indent(stream.lines[at].text);
   std::vector<Frame> frames;
   size_t last = at;
@@ -75,8 +84,7 @@ size_t ReadRows(Stream& stream, size_t at, bool ipython, Trace& trace) {
       line.taken = true;
       last = i;
       break;
-    } else if (line.taken || absl::StrContains(text, kHeader) ||
-               absl::StrContains(text, "~ Stack of ")) {
+    } else if (line.taken || absl::StrContains(text, kHeader) || IsRule(text)) {
       break;
     } else if (Indent(line.text) <= indent && !(stream.flattened && i == last + 1)) {
       continue;  // Another writer's line.

@@ -45,6 +45,14 @@ bool ParseRust(absl::string_view line, absl::string_view /*next*/, Row& row) {
   return true;
 }
 
+// TVM numbers its rows in the same way, but counts down to the innermost.
+bool ParseTvm(absl::string_view line, absl::string_view next, Row& row) {
+  if (!ParseRust(line, next, row)) return false;
+  row.format = "tvm";
+  row.outermost_first = true;
+  return true;
+}
+
 //  1: 0xb7a2d1 node::Abort() [node]
 //  2: 00007FF6A1B2C3D4 v8::Isolate::Exit+1234
 bool ParseNode(absl::string_view line, absl::string_view /*next*/, Row& row) {
@@ -64,6 +72,7 @@ std::vector<Syntax> RuntimeSyntaxes() {
       {Syntax::kAnywhere, {}, ParseFaulthandler},
       {Syntax::kAnywhere, {}, ParseGo},
       {Syntax::kAfterTrigger, {"stack backtrace:"}, ParseRust},
+      {Syntax::kAfterTrigger, {"Error: Traceback (most recent call last)"}, ParseTvm},
       {Syntax::kAnywhere, {" 1: 0x", " 1: 0000"}, ParseNode},
   };
 }

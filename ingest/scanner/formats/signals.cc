@@ -47,6 +47,8 @@ const std::vector<Header>& SignalHeaders() {
       {kSignal, "abseil", {" received at time="}, R"(\*\*\* (?P<message>(?P<cause>SIG(?:SEGV|ABRT|BUS|FPE|ILL|TRAP))) received at)"},
       {kSignal, "open-mpi", {"Signal: "}, R"(^Signal: (?P<message>.*) \((?P<signal>\d+)\)$)"},
       {kSignal, "backward", {"Stack trace (most recent call last)"}, R"(Stack trace \(most recent call last\))", Kind::kUnknown, kNeedsStack},
+      {kDetail, "backward", {"mapped to object [", "for mapped object [", "(Signal sent by ", "divide by zero [", "(Illegal op"},
+       R"(^(?P<message>(?P<cause>[A-Z][a-z ]+)) \([A-Z].*\))"},
       {kSignal, "paddle", {"is detected by the operating"}, "FatalError: `(?P<message>(?P<cause>[^T`]*))` is detected"},
       {kSignal, "mxnet", {"Segmentation fault: 11", "Fatal Error: Segmentation"},
        "^(?:Fatal Error: )?(?P<message>Segmentation fault)(?:: 11)?$", kSegfault},
@@ -55,7 +57,7 @@ const std::vector<Header>& SignalHeaders() {
 
       // Operating systems and virtual machines.
       {kSignal, "systemd-coredump", {") of user "}, R"(Process (?P<pid>\d+) \((?P<program>.*)\) of user \d+ (?P<message>dumped core))"},
-      {kDetail, "systemd-coredump", {"Signal: "}, R"(^ +Signal: (?P<signal>\d+) \()"},
+      {kSignal, "coredumpctl", {"Signal: "}, R"(^ +Signal: (?P<signal>\d+) \((?P<message>[A-Z]+)\))"},
       {kSignal, "macos", {"Exception Type: "}, R"(Exception Type: +(?P<message>(?P<cause>EXC_.*)))"},
       {kSignal, "android", {"), code "}, R"(^ *signal \d+ \((?P<message>(?P<cause>SIG\w+))\), code )"},
       {kEcho, "android", {"Fatal signal "}, R"(Fatal signal \d+ \((?P<message>(?P<cause>SIG\w+))\)(?:.*pid \d+ \((?P<program>.*)\))?)"},

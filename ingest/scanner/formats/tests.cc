@@ -12,12 +12,12 @@ const std::vector<Header>& TestHeaders() {
       {kTestFailed, "gtest", {" FAILED  ] ", "[ FAILED ] "}, R"(\[ +FAILED +\] (?P<test>[A-Za-z_][\w./<>:]*))"},
 
       // Without -v, pytest names only the file.
-      {kTestPassed, "pytest", {".py::"}, R"((?P<test>\S+\.py::\S+) (?:<- \S+ )?(?:PASSED|SKIPPED|XFAIL|XPASS)|\] (?:PASSED|SKIPPED|XFAIL) \S+\.py::)"},
-      {kTestFailed, "pytest", {" FAILED", " ERROR  "}, R"((?P<test>\S+\.py::\S+) (?:FAILED|ERROR))"},
+      {kTestPassed, "pytest", {".py::"}, R"((?P<test>\S+\.py::[^\s\[]+(?:\[.*\])?) (?:<- \S+ )?(?:PASSED|SKIPPED|XFAIL|XPASS)|\] (?:PASSED|SKIPPED|XFAIL) \S+\.py::)"},
+      {kTestFailed, "pytest", {" FAILED", " ERROR  "}, R"((?P<test>\S+\.py::[^\s\[]+(?:\[.*\])?) (?:FAILED|ERROR))"},
       {kTestFailed, "pytest", {"FAILED ", "\nERROR test", " ERROR test"}, R"((?:^|\] )(?:FAILED|ERROR) (?:\[[\d.]+s\] )?(?P<test>\S+\.py(?:::\S+)?)(?: |$))"},
       {kTestStarted, "pytest", {".py::"}, R"(^(?P<test>[\w./\\:-]+\.py::\S+)(?: |$))"},
       {kTestStarted, "pytest", {".py .", ".py F", ".py s", ".py Fatal", ".py Windows"}, R"(^(?P<test>[\w./\\:-]*test[\w./\\-]*\.py) [.FEsxX]*(?:$|Fatal|Windows|[+/]))"},
-      {kTestSection, "pytest", {"____ ", "_ Test", "_ test_", "_ ERROR "}, R"(^_+ (?:ERROR (?:at \w+ of|collecting) )?(?P<test>[A-Za-z].*?) _+$)"},
+      {kTestSection, "pytest", {"____ ", "_ Test", "_ test_", "_ ERROR "}, R"(^_+ (?:ERROR (?:at \w+ of|collecting) )?(?P<test>[A-Za-z].*?) (?:_+$|_{3,} ))"},
       {kTestOutput, "pytest", {"- Captured "}, "^-+ Captured "},
 
       {kTestPassed, "unittest", {" ... ok", " ... skipped", " ... ignored"}, R"(^ *(?:test )?(?P<test>[\w:]+)(?: \([\w.]+\))? \.\.\. (?:ok|skipped|ignored))"},

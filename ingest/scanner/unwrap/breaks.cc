@@ -25,7 +25,7 @@ constexpr const char* kFrameStarts[] = {
     R"(\d+: +(?:0x[0-9a-f]+ |<|\w+(?:::|\[)|rust_|main ))",
     R"([\w./\\-]+\.py:\d+: )",
     R"((?:[\w./-]+\.(?:\(\*?[\w\[\].]+\)\.)?[\w.\[\]]+|panic)\([^()\t]*\)\s+\S+\.(?:go|s):\d)",
-    R"((?:\[ ?\d+\] |\[bt\] \(\d+\) )?[/.]\S*\([^()\s]*\) ?\[0x)",
+    R"((?:\[ ?\d+\] |\[bt\] \(\d+\) )?[/.][^\s()]*\([^()\s]*\) ?\[0x)",
     R"(\d+# )",
     R"((?:[0-9a-f]{2} )?[0-9a-f]{8}`[0-9a-f]{8} [0-9a-f]{8}`)",
     R"(0x[0-9A-F]{16}, |[0-9A-F]{32} )",
@@ -43,7 +43,7 @@ constexpr const char* kOtherStarts[] = {
     R"((?:Exception in thread "[^"]*" |Caused by: |E +|-+> )?(?:[\w$]+\.)*\w*(?:Error|Exception)(?:: |:?$))",
     R"(terminate called |what\(\): +|Exception raised from |\*\*\* [A-Z]|Caught signal |panic: |\[signal )",
     R"([\w.-]+: \S+:\d+: |\S+:\d+(?::\d+)?: (?:runtime error|Check failed): |F\d{4,8} \d\d:\S+ +)",
-    R"(stack backtrace:|stack: \||note: |Node\.js v|\.\.\. \d+ more|Extension modules: |(?:async )?def \w+\()",
+    R"(stack backtrace:|stack: \||!!! Recursion |note: |Node\.js v|\.\.\. \d+ more|Extension modules: |(?:async )?def \w+\()",
     R"(\[(?: *[A-Z]+ *|=+|-+)\] |[\w./-]+\.py::|(?:FAILED|ERROR:|FAIL:) |(?:===|---) [A-Z]+:? +)",
     R"(\xE2\x9C[\x94\x96] |(?:not )?ok \d+ - |\d+\) \w+\(|test \S+ \.\.\. |```)",
     R"(={5,}(?: [^=]* =+)?|-{5,}(?: .*? -+)?|_{3,} \S+ _+|(?:_ ){3,}|\^{2,}|~+\^)",
@@ -77,25 +77,29 @@ bool RowEnds(absl::string_view line, absl::string_view next) {
   return closed.FoundIn(tail) || (go_location.FoundIn(tail) && !number_goes_on.FoundIn(next));
 }
 
+// How many long triggers in `text` lie across one of `ends`.
+size_t CutTriggers(absl::string_view text, const std::vector<size_t>& ends, const Sieve& sieve) {
+  constexpr size_t kTelling = 10;
+  std::vector<Sieve::Hit> hits;
+  sieve.Find(text, hits);
+  return std::ranges::count_if(hits, [&](const Sieve::Hit& hit) {
+    const auto end = std::ranges::upper_bound(ends, hit.at);
+    const size_t length = sieve.length(hit.literal);
+    return length >= kTelling && end != ends.end() && *end < hit.at + length;
+  });
+}
+
 // Most Jenkins logs have whole lines. One that does not shows it: a trigger lies across two pieces,
 // or a piece stops within a quoted file name, or holds a mere letter or two.
 bool IsFragmented(absl::string_view text, const std::vector<size_t>& ends, const Sieve& sieve) {
-  std::vector<Sieve::Hit> hits;
-  sieve.Find(text, hits);
   static const Pattern cut(
       R"(File "[^"]*$|^[a-z]{1,2}$|^[\w:]*\)[ ,\[]|^\w*, line \d|(?:#\d+|0x[0-9a-f]*|::|\bat) ?$)");
   size_t start = 0;
-  int signs = 0;
   for (const size_t end : ends) {
-    signs += cut.FoundIn(text.substr(start, end - start)) ? 1 : 0;
+    if (cut.FoundIn(text.substr(start, end - start))) return true;
     start = end;
   }
-  const auto crosses = [&](const Sieve::Hit& hit) {
-    const auto end = std::ranges::upper_bound(ends, hit.at);
-    return end != ends.end() && *end < hit.at + sieve.length(hit.literal) &&
-           sieve.length(hit.literal) >= 10;
-  };
-  return signs + 2 * std::ranges::count_if(hits, crosses) >= 1;
+  return CutTriggers(text, ends, sieve) > 0;
 }
 
 // Decides, for a run of pieces that may be fragments, where their lines really end.
@@ -130,12 +134,29 @@ void JoinGuessing(const Pieces& pieces, const Sieve& sieve, Pieces& lines, TextS
   }
 }
 
-// The width at which these lines were broken, or 0.
-size_t WrapWidth(const Pieces& lines) {
+bool IsWordPart(char c) { return absl::ascii_isalnum(c) || c == '_'; }
+
+// The width at which these lines were broken, or 0. It shows in a trigger that lies across two
+// lines, or in longest lines that have a console's usual width or keep ending within a word.
+size_t WrapWidth(const Pieces& lines, const Sieve& sieve) {
+  constexpr size_t kNarrowest = 60;
   constexpr size_t kUsual[] = {79, 80, 100, 119, 120, 132};
   size_t width = 0;
   for (const Piece& line : lines) width = std::max(width, line.text.size());
-  return std::ranges::count(kUsual, width) > 0 ? width : 0;
+  int broken_words = 0;
+  for (size_t i = 0; i + 1 < lines.size(); ++i) {
+    const absl::string_view line = lines[i].text;
+    const absl::string_view next = lines[i + 1].text;
+    if (line.size() < kNarrowest || next.empty() || !IsWordPart(line.back()) ||
+        !absl::ascii_islower(next.front())) {
+      continue;
+    }
+    const std::string seam =
+        absl::StrCat(line.substr(line.size() - kNarrowest), next.substr(0, kNarrowest));
+    if (CutTriggers(seam, {kNarrowest}, sieve) > 0) return line.size();
+    broken_words += line.size() == width && RowStart(next, '\n') == 0 ? 1 : 0;
+  }
+  return broken_words >= 3 || std::ranges::count(kUsual, width) > 0 ? width : 0;
 }
 
 }  // namespace
@@ -168,11 +189,11 @@ Pieces JoinFragments(const Pieces& pieces, const Sieve& sieve, TextStore& store)
   return lines;
 }
 
-void JoinHardWraps(Pieces& lines, TextStore& store) {
+void JoinHardWraps(Pieces& lines, const Sieve& sieve, TextStore& store) {
   // PowerShell breaks a program's errors at a space if it can, and leaves other output alone.
   const bool powershell = std::ranges::any_of(
       lines, [](const Piece& line) { return absl::StartsWith(line.text, "    + CategoryInfo"); });
-  const size_t width = WrapWidth(lines);
+  const size_t width = WrapWidth(lines, sieve);
   if (width == 0 && !powershell) return;
   static const Pattern fills_width(R"((?:%\]|===|---|___|_ _ ?|~~~|\+\+\+|\*\*\*)$)");
   const auto is_wrapped = [&](absl::string_view line, absl::string_view next) {

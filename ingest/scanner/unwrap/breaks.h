@@ -10,7 +10,7 @@ namespace crashdb {
 Pieces JoinFragments(const Pieces& pieces, const Sieve& sieve, TextStore& store);
 
 // Joins lines that a console broke at its width.
-void JoinHardWraps(Pieces& lines, TextStore& store);
+void JoinHardWraps(Pieces& lines, const Sieve& sieve, TextStore& store);
 
 // The lines of a report that was flattened into `line`; or `line` alone.
 Pieces Unflatten(const Piece& line, TextStore& store);

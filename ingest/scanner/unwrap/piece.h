@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "ingest/scanner/unwrap/stream.h"
 
 namespace crashdb {
@@ -31,6 +32,13 @@ using Pieces = std::vector<Piece>;
 class TextStore {
  public:
   absl::string_view Keep(std::string text) { return texts_.emplace_back(std::move(text)); }
+
+  // The name of the stream that `label` marks within the stream `outer`.
+  absl::string_view Substream(absl::string_view outer, absl::string_view label) {
+    if (outer.empty() || label.empty()) return outer.empty() ? label : outer;
+    return absl::EndsWith(outer, label) ? outer
+                                        : Keep(std::string(outer) + "/" + std::string(label));
+  }
 
  private:
   std::deque<std::string> texts_;

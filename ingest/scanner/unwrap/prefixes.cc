@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "ingest/scanner/unwrap/numbers.h"
 
 namespace crashdb {
 namespace {
@@ -132,11 +132,6 @@ Peeled NextPrefix(absl::string_view text, Peeled& last) {
   return {last.prefix, text.substr(0, last.text.size()), text.substr(label, last.label.size())};
 }
 
-absl::string_view Nested(absl::string_view outer, absl::string_view label, TextStore& store) {
-  if (outer.empty() || label.empty()) return outer.empty() ? label : outer;
-  return absl::EndsWith(outer, label) ? outer : store.Keep(absl::StrCat(outer, "/", label));
-}
-
 // Where in `rest` another rank's line starts, with a prefix like `prefix`.
 size_t FindGlued(absl::string_view rest, absl::string_view prefix) {
   return rest.find(prefix.substr(0, std::max<size_t>(3, prefix.find_first_of(":0123456789"))));
@@ -149,7 +144,7 @@ void Peel(Piece piece, LastPrefixes& last, Pieces& out, TextStore& store) {
     const Peeled found = NextPrefix(piece.text, last[depth]);
     if (found.prefix == nullptr) break;
     piece.text.remove_prefix(found.text.size());
-    const absl::string_view stream = Nested(piece.stream, found.label, store);
+    const absl::string_view stream = store.Substream(piece.stream, found.label);
     const Prefix::Trait trait = found.prefix->trait;
     if (const size_t at = trait == Prefix::kGlued ? FindGlued(piece.text, found.text) : kNone;
         at != kNone) {
@@ -169,49 +164,6 @@ void Peel(Piece piece, LastPrefixes& last, Pieces& out, TextStore& store) {
   out.push_back(piece);
 }
 
-// The label of srun or `ctest -V`, as in " 3: ". Empty if the line starts otherwise.
-absl::string_view NumberLabel(absl::string_view text) {
-  const absl::string_view start = absl::StripLeadingAsciiWhitespace(text);
-  size_t digits = 0;
-  while (digits < start.size() && absl::ascii_isdigit(start[digits])) ++digits;
-  const absl::string_view rest = start.substr(digits);
-  return rest == ":" || absl::StartsWith(rest, ": ") ? start.substr(0, digits) : "";
-}
-
-bool HoldsHeader(absl::string_view text, const Triggers& triggers) {
-  std::vector<Sieve::Hit> hits;
-  triggers.sieve().Find(text, hits);
-  return std::ranges::any_of(hits, [&](const Sieve::Hit& hit) {
-    const Header* header = triggers[hit.literal].header;
-    return header != nullptr && header->role <= Role::kSignal;
-  });
-}
-
-// Rust and Node number their frames in the same way. So a number is a label only if it heads a
-// crash's header too, or two lines in a row.
-bool PeelNumberLabels(Pieces& pieces, const Triggers& triggers, TextStore& store) {
-  absl::flat_hash_set<absl::string_view> labels;
-  absl::string_view previous;
-  for (const Piece& piece : pieces) {
-    const absl::string_view label = NumberLabel(piece.text);
-    if (label.empty() || piece.joint != Piece::kWhole || labels.contains(label)) continue;
-    if (label == previous || absl::StrContains(piece.text, " File \"") ||
-        HoldsHeader(piece.text, triggers)) {
-      labels.insert(label);
-    }
-    previous = label;
-  }
-  if (labels.empty()) return false;
-  for (Piece& piece : pieces) {
-    const absl::string_view label = NumberLabel(piece.text);
-    if (piece.joint != Piece::kWhole || !labels.contains(label)) continue;
-    piece.stream = Nested(piece.stream, label, store);
-    piece.text.remove_prefix(
-        std::min<size_t>(label.end() - piece.text.begin() + 2, piece.text.size()));
-  }
-  return true;
-}
-
 void PeelEach(Pieces& pieces, TextStore& store) {
   LastPrefixes last;
   Pieces peeled;
@@ -224,6 +176,7 @@ void PeelEach(Pieces& pieces, TextStore& store) {
 
 void PeelPrefixes(Pieces& pieces, const Triggers& triggers, TextStore& store) {
   PeelEach(pieces, store);
+  if (PeelLineNumbers(pieces, triggers)) PeelEach(pieces, store);
   if (PeelNumberLabels(pieces, triggers, store)) PeelEach(pieces, store);
 }
 

@@ -80,7 +80,7 @@ Stream Sifted(const Pieces& pieces, const Triggers& triggers, TextStore& store) 
 
 Stream Repaired(Pieces lines, const Triggers& triggers, TextStore& store) {
   DropDoubles(lines);
-  JoinHardWraps(lines, store);
+  JoinHardWraps(lines, triggers.sieve(), store);
   Stream stream = Sifted(lines, triggers, store);
   Pieces restored;
   size_t copied = 0;

@@ -1,0 +1,90 @@
+#include "ingest/scanner/unwrap/numbers.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
+
+namespace crashdb {
+namespace {
+
+struct Numbered {
+  absl::string_view digits;  // Empty if the piece starts with none.
+  absl::string_view rest;
+};
+
+Numbered SplitNumber(const Piece& piece) {
+  if (piece.joint != Piece::kWhole) return {};
+  const absl::string_view text = absl::StripLeadingAsciiWhitespace(piece.text);
+  const size_t size = std::ranges::find_if_not(text, absl::ascii_isdigit) - text.begin();
+  return {text.substr(0, size), text.substr(size)};
+}
+
+// Whether the line is surely no numbered frame, but part of a crash.
+bool IsTelling(absl::string_view text, const Triggers& triggers) {
+  if (absl::StrContains(text, " File \"")) return true;
+  std::vector<Sieve::Hit> hits;
+  triggers.sieve().Find(text, hits);
+  return std::ranges::any_of(hits, [&](const Sieve::Hit& hit) {
+    const Header* header = triggers[hit.literal].header;
+    return header != nullptr && header->role <= Role::kSignal;
+  });
+}
+
+// -1 if the piece starts with none.
+int64_t LineNumber(const Piece& piece) {
+  const Numbered line = SplitNumber(piece);
+  int64_t number = 0;
+  const bool separated = line.rest.empty() || absl::StrContains(" \t:-|", line.rest.front());
+  return !line.digits.empty() && separated && absl::SimpleAtoi(line.digits, &number) ? number : -1;
+}
+
+Numbered SplitLabel(const Piece& piece) {
+  Numbered line = SplitNumber(piece);
+  if (line.rest == ":") return {line.digits, ""};
+  return absl::ConsumePrefix(&line.rest, ": ") ? line : Numbered();
+}
+
+}  // namespace
+
+bool PeelLineNumbers(Pieces& pieces, const Triggers& triggers) {
+  constexpr int kShortestRun = 3;
+  bool peeled = false;
+  for (auto first = pieces.begin(), last = first; first != pieces.end(); first = last) {
+    int64_t number = LineNumber(*last++);
+    while (number > 0 && last != pieces.end() && LineNumber(*last) - 1 == number) ++last, ++number;
+    const auto is_telling = [&](const Piece& piece) { return IsTelling(piece.text, triggers); };
+    if (last - first < kShortestRun || std::none_of(first, last, is_telling)) continue;
+    for (; first != last; ++first) {
+      absl::string_view rest = SplitNumber(*first).rest;
+      if (!absl::ConsumePrefix(&rest, " | ") && !rest.empty()) rest.remove_prefix(1);
+      first->text = rest;
+    }
+    peeled = true;
+  }
+  return peeled;
+}
+
+bool PeelNumberLabels(Pieces& pieces, const Triggers& triggers, TextStore& store) {
+  absl::flat_hash_set<absl::string_view> labels;
+  absl::string_view previous;
+  for (const Piece& piece : pieces) {
+    const absl::string_view label = SplitLabel(piece).digits;
+    if (label.empty() || labels.contains(label)) continue;
+    if (label == previous || IsTelling(piece.text, triggers)) labels.insert(label);
+    previous = label;
+  }
+  if (labels.empty()) return false;
+  for (Piece& piece : pieces) {
+    const Numbered line = SplitLabel(piece);
+    if (!labels.contains(line.digits)) continue;
+    piece.stream = store.Substream(piece.stream, line.digits);
+    piece.text = line.rest;
+  }
+  return true;
+}
+
+}  // namespace crashdb
