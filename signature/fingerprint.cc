@@ -11,7 +11,6 @@ void FingerprintFields(auto& coder, auto& fingerprint) {
   coder.Field(fingerprint.type);
   coder.Field(fingerprint.detail);
   coder.Field(fingerprint.test);
-  coder.Field(fingerprint.related);
   coder.Field(fingerprint.unordered);
   coder.List(fingerprint.words, [&](auto& word) { coder.Field(word); });
   coder.List(fingerprint.frames, [&](auto& frame) {

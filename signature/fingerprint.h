@@ -26,7 +26,6 @@ struct Fingerprint {
   uint32_t type = 0;            // The exception's type.
   uint32_t detail = 0;          // The assertion's condition, or the codes in the message.
   uint32_t test = 0;            // Only where it is signed.
-  uint32_t related = 0;         // The name of the function that freed the block.
   std::vector<uint32_t> words;  // Of the masked message, where that is signed; sorted.
   std::vector<Frame> frames;    // Innermost first, without plumbing.
   // Whether the frames are a set with no order: a recursion's cycle, or the two sides of a race.

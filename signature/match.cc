@@ -35,6 +35,9 @@ std::vector<int64_t> CandidateKeys(const Fingerprint& fingerprint) {
       frames[1].page_offset >= 0) {
     add(-1 - (frames[0].page_offset * 4096 + frames[1].page_offset));
   }
+  // Another build of a stripped library has only the module in common.
+  const auto own = std::ranges::find(frames, false, &Fingerprint::Frame::helper);
+  if (own != frames.end() && own->name == 0 && own->module != 0) add(own->module);
   size_t blamable = 0;
   for (const Fingerprint::Frame& frame : frames) {
     if (frame.name == 0 || (frame.helper && &frame != &frames.front())) continue;

@@ -62,6 +62,16 @@ Basis ChooseBasis(const std::vector<JudgedFrame>& frames, Kind kind) {
   return basis;
 }
 
+// Whatever it is called, a function that asserts an index to be in range fails on what its caller
+// hands it.
+void MarkBoundsCheck(absl::string_view message, std::vector<JudgedFrame>& frames) {
+  static const Pattern in_range(R"(\w <=? [\w.>()-]*(?i:size|len|count|capacity))");
+  const auto first = std::ranges::find_if(frames, &JudgedFrame::usable);
+  if (first == frames.end() || !first->reason.empty() || !in_range.FoundIn(message)) return;
+  first->action = FrameRule::kContinue;
+  first->reason = "checks an index for its callers";
+}
+
 bool SignsTest(const Trace& trace, const Basis& basis, const RuleSet& rules) {
   return basis.empty() || std::ranges::any_of(rules.tests, [&](const TestRule& rule) {
            const auto is_signed = [&](const std::string& glob) {
@@ -168,7 +178,8 @@ std::vector<FrameUse> Uses(const std::vector<JudgedFrame>& frames, const Basis& 
 }  // namespace
 
 Signing Sign(const Trace& trace, absl::string_view test, const Rules& rules) {
-  const std::vector<JudgedFrame> frames = JudgeFrames(trace.frames, rules.set());
+  std::vector<JudgedFrame> frames = JudgeFrames(trace.frames, rules.set());
+  if (trace.kind == Kind::kAssertion) MarkBoundsCheck(trace.message, frames);
   const std::vector<JudgedFrame> related_frames = JudgeFrames(trace.related, rules.set());
   const Basis basis = ChooseBasis(frames, trace.kind);
   const JudgedFrame* related = ChooseBasis(related_frames, Kind::kUnknown).Blamed();
@@ -184,8 +195,9 @@ Signing Sign(const Trace& trace, absl::string_view test, const Rules& rules) {
   signing.title = Title(trace, basis, test.empty() ? "" : subject);
 
   // A race is the same whichever side was caught second.
-  const bool race = trace.kind == Kind::kDataRace && related != nullptr && !basis.named.empty();
-  Frames hashed = race ? Frames{basis.Blamed(), related} : basis.named;
+  const bool race = trace.kind == Kind::kDataRace && !basis.named.empty();
+  Frames hashed = race ? Frames{basis.Blamed()} : basis.named;
+  if (race && related != nullptr) hashed.push_back(related);
   for (const JudgedFrame* frame : hashed) signing.top_frames.push_back(frame->name);
   if (race || basis.cycle) std::ranges::sort(hashed, {}, &JudgedFrame::name);
 
@@ -200,7 +212,6 @@ Signing Sign(const Trace& trace, absl::string_view test, const Rules& rules) {
     for (const JudgedFrame* frame : hashed) print.frames.push_back(Print(*frame));
   } else if (!basis.empty()) {
     print.frames = PrintStack(frames);
-    if (related != nullptr) print.related = Print(*related).name;
   }
 
   // Log text holds no newline, so no field can pass for another.

@@ -31,6 +31,27 @@ void MarkTrampoline(std::vector<Frame>& frames) {
   }
 }
 
+// The frames above the faulting one are the handler's. glog repeats that one below them, or leaves
+// it unknown; Abseil does not repeat it.
+void StartAtFault(Frame fault, std::vector<Frame>& frames) {
+  constexpr size_t kDeepestFault = 8;
+  constexpr size_t kHandlerFrames = 2;
+  const auto top = frames.begin() + std::min(frames.size(), kDeepestFault);
+  if (fault.function.empty()) {
+    if (fault.page_offset < 0 && frames.size() > kHandlerFrames && frames[1].function.empty()) {
+      frames[1].function = "<signal handler called>";
+    }
+    return;
+  }
+  const auto repeated = std::ranges::find(frames.begin(), top, fault.function, &Frame::function);
+  const bool is_repeated = repeated != top;
+  if (is_repeated) frames.erase(frames.begin(), repeated);
+  std::erase_if(frames, [](const Frame& frame) {
+    return frame.function == "__restore_rt" || frame.function == "_sigtramp";
+  });
+  if (!is_repeated) frames.insert(frames.begin(), std::move(fault));
+}
+
 }  // namespace
 
 StackReader::StackReader(const Stream& stream, const Triggers& triggers,
@@ -106,7 +127,7 @@ void StackReader::Add(Row row, size_t at) {
   last_line_ = at;
   index_ = row.index;
   if (row.is_fault) {
-    if (!row.frame.function.empty()) fault_ = std::move(row.frame);
+    fault_ = std::move(row.frame);
     return;
   }
   if (frames_.size() == 2 * kMaxFrames && first_.outermost_first) {
@@ -119,20 +140,14 @@ void StackReader::Add(Row row, size_t at) {
 void StackReader::Close() {
   syntax_ = nullptr;
   index_ = -1;
-  if (frames_.empty()) return;
+  std::optional<Frame> fault = std::exchange(fault_, std::nullopt);
+  if (frames_.empty()) {
+    fault_ = std::move(fault);  // glog puts a header between that row and the stack.
+    return;
+  }
   if (first_.outermost_first) std::ranges::reverse(frames_);
   if (first_.starts_in_handler) MarkTrampoline(frames_);
-  if (fault_) {
-    // The frames above the faulting one are the handler's.
-    const auto repeated = std::ranges::find(frames_, fault_->function, &Frame::function);
-    const bool is_near = repeated != frames_.end() && repeated - frames_.begin() < 8;
-    if (is_near) frames_.erase(frames_.begin(), repeated);
-    std::erase_if(frames_, [](const Frame& frame) {
-      return frame.function == "__restore_rt" || frame.function == "_sigtramp";
-    });
-    if (!is_near) frames_.insert(frames_.begin(), std::move(*fault_));
-    fault_.reset();
-  }
+  if (fault) StartAtFault(std::move(*fault), frames_);
   frames_.resize(std::min(frames_.size(), kMaxFrames));
   Report report = ReportAt(Role::kStack, stream_, first_line_, last_line_);
   report.trace.format = first_.format;

@@ -213,11 +213,12 @@ void SetFunction(absl::string_view text, Frame& frame) {
 
 bool ParseLocation(absl::string_view text, Frame& frame) {
   text = Stripped(text);
-  const bool nameless = (absl::StartsWith(text, "(") && !absl::StartsWith(text, "(anonymous") &&
-                         !absl::StartsWith(text, "(unknown)")) ||
-                        absl::StartsWith(text, "in ") || absl::StartsWith(text, "at ") ||
-                        (absl::StartsWith(text, "[") && absl::EndsWith(text, "]")) ||
-                        StartsPath(text);
+  const bool nameless =
+      (absl::StartsWith(text, "(") && !absl::StartsWith(text, "(anonymous") &&
+       !absl::StartsWith(text, "(unknown)")) ||
+      ((absl::StartsWith(text, "in ") || absl::StartsWith(text, "at ")) &&
+       !absl::StartsWith(text.substr(3), "(") && !absl::StartsWith(text.substr(3), "at ")) ||
+      (absl::StartsWith(text, "[") && absl::EndsWith(text, "]")) || StartsPath(text);
   const Split split = nameless ? Split{0} : FindFunctionEnd(text);
   const absl::string_view rest = text.substr(split.function_end);
   SetFunction(text.substr(0, split.function_end), frame);

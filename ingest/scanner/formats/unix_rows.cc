@@ -84,7 +84,11 @@ bool ParseNumbered(absl::string_view line, absl::string_view /*next*/, Row& row)
       absl::StartsWith(line, "| ")) {
     return ParseBackward(line, row);
   }
+  // No code lies this low: the unwinder has lost its way, or the call was through a bad pointer.
+  constexpr uint64_t kLowestCode = 0x10000;
+  const bool stray = ParseHex(line) < kLowestCode && absl::StrContains(line, " in ?? ");
   const bool has_address = absl::StartsWith(line, "0x") && ConsumeAddress(line, row.frame);
+  if (stray) row.frame.page_offset = -1;
   const bool in = has_address && absl::ConsumePrefix(&line, "in ");
   const bool handler = line == "<signal handler called>";
   row.from_debugger = ParseLocation(line, row.frame) || handler;
