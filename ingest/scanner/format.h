@@ -38,7 +38,7 @@ struct Header {
 };
 
 // One row of a stack.
-struct Row {
+struct StackRow {
   Frame frame;
   int index = -1;  // If rows are numbered.
   bool from_debugger = false;
@@ -59,7 +59,7 @@ struct Syntax {
   Scope scope;
   std::vector<std::string> triggers;
   // `line` is stripped of spaces at both ends; `next` is the line after it.
-  bool (*parse)(absl::string_view line, absl::string_view next, Row& row);
+  bool (*parse)(absl::string_view line, absl::string_view next, StackRow& row);
 };
 
 // Code for a report with more structure than a header and a stack. It is called at each line `at`

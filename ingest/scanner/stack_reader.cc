@@ -74,14 +74,14 @@ void StackReader::Notice(const Trigger& trigger, size_t at) {
   }
 }
 
-bool StackReader::Parse(const Syntax& syntax, size_t at, Row& row) const {
+bool StackReader::Parse(const Syntax& syntax, size_t at, StackRow& row) const {
   const absl::string_view next = at + 1 < stream_.lines.size() ? stream_.lines[at + 1].text : "";
   if (syntax.parse(absl::StripAsciiWhitespace(stream_.lines[at].text), next, row)) return true;
   if (row.index >= 0 || *row.format != '\0' || row.from_debugger || row.frame != Frame()) row = {};
   return false;
 }
 
-bool StackReader::Follows(const Row& row, size_t at) const {
+bool StackReader::Follows(const StackRow& row, size_t at) const {
   const size_t noise = at - last_line_ - 1;
   if (row.is_fault) return false;
   if (row.index < 0 || index_ < 0) return noise <= kMaxNoise;
@@ -94,7 +94,7 @@ bool StackReader::Follows(const Row& row, size_t at) const {
 bool StackReader::Read(size_t at) {
   const absl::string_view text = absl::StripAsciiWhitespace(stream_.lines[at].text);
   if (text.empty()) return false;
-  Row row;
+  StackRow row;
   const Syntax* syntax = syntax_;
   const bool near =
       syntax != nullptr && (syntax->scope != Syntax::kAfterTrigger || at <= last_line_ + kMaxNoise);
@@ -123,7 +123,7 @@ bool StackReader::Read(size_t at) {
   return true;
 }
 
-void StackReader::Add(Row row, size_t at) {
+void StackReader::Add(StackRow row, size_t at) {
   last_line_ = at;
   index_ = row.index;
   if (row.is_fault) {

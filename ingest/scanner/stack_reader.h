@@ -23,16 +23,16 @@ class StackReader {
   void Close();
 
  private:
-  bool Parse(const Syntax& syntax, size_t at, Row& row) const;
-  bool Follows(const Row& row, size_t at) const;
-  void Add(Row row, size_t at);
+  bool Parse(const Syntax& syntax, size_t at, StackRow& row) const;
+  bool Follows(const StackRow& row, size_t at) const;
+  void Add(StackRow row, size_t at);
 
   const Stream& stream_;
   std::vector<Report>& reports_;
   std::vector<size_t> until_;  // By syntax: the line before which it is tried.
 
   const Syntax* syntax_ = nullptr;  // Of the open stack.
-  Row first_;
+  StackRow first_;
   std::vector<Frame> frames_;
   std::optional<Frame> fault_;
   int index_ = -1;

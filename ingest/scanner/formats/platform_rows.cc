@@ -10,7 +10,7 @@ namespace {
 
 // Fills a row from the groups module, function, offset (from the function, or else from the
 // module), pc, start (of the function), file and line.
-bool Fill(const Pattern& pattern, absl::string_view line, const char* format, Row& row) {
+bool Fill(const Pattern& pattern, absl::string_view line, const char* format, StackRow& row) {
   const auto match = pattern.Find(line);
   if (!match) return false;
   Frame& frame = row.frame;
@@ -31,7 +31,7 @@ bool Fill(const Pattern& pattern, absl::string_view line, const char* format, Ro
 
 // 0x00007FFFB2A70819, B:\torch.dll(0x00007FFFB0420000) + 0x2650819 byte(s), ?f@@YAXXZ() + 0x89
 // byte(s)
-bool ParseLlvmWindows(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParseLlvmWindows(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   static const Pattern pattern(
       R"(^0x(?P<pc>[0-9A-F]{8,16})(?: \([0-9A-Fx ]*\))?(?:, (?P<module>.+?)\(0x[0-9A-F]+\) \+ 0x[0-9A-F]+ byte\(?s\)?)"
       R"((?:, (?P<function>.+?)\(\)(?: \+ 0x(?P<offset>[0-9A-F]+) byte\(?s\)?)?)?(?:, (?P<file>.+), line (?P<line>\d+))?| <unknown module>))");
@@ -41,7 +41,7 @@ bool ParseLlvmWindows(absl::string_view line, absl::string_view /*next*/, Row& r
 // The address and the start of its symbol are fused:
 // 00007FFD213475A200007FFD21347540 c10.dll!c10::Error::Error [<unknown file> @ <unknown line
 // number>]
-bool ParseC10Windows(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParseC10Windows(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   static const Pattern pattern(
       R"(^(?P<pc>[0-9A-F]{16}) ?(?P<start>[0-9A-F]{16}|[0-9A-F]{15}|<unknown symbol address>) )"
       R"((?P<module>[^!]+)!(?P<function>.+?)(?: \[(?P<file>[^\[]*) @ (?P<line>.*)\])?$)");
@@ -50,7 +50,7 @@ bool ParseC10Windows(absl::string_view line, absl::string_view /*next*/, Row& ro
 
 // WinDbg's k, kn, kp, kv and !analyze. The first columns are a stack pointer and the address of the
 // frame below, so the row has no address of its own.
-bool ParseWinDbg(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParseWinDbg(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   static const Pattern pattern(
       R"(^(?:[0-9a-f]{2,3} +)?(?:(?:[0-9a-f`]{8,17}|\(Inline(?: Function)?\)) +(?:[0-9a-f`]{8,17}|[-`]{8,17}) +)"
       R"((?::.* : |(?:[0-9a-f-]{8} +){3})?(?:0x[0-9a-f`]+$)?)?)"
@@ -66,7 +66,7 @@ bool ParseWinDbg(absl::string_view line, absl::string_view /*next*/, Row& row) {
 }
 
 // rastr.dll!rastr::crop(rastr::Rect r) Line 214	C++
-bool ParseVisualStudio(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParseVisualStudio(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   static const Pattern pattern(
       R"(^(?:>\s*)?(?:\[Inline Frame\] )?(?P<module>[\w.+ -]+\.(?i:dll|exe|pyd|node))!)"
       R"((?:(?P<pc>[0-9a-f]{8,16})\(\)|(?P<function>.+?))(?: +Line (?P<line>\d+))?(?:\s+(?:C\+\+|C#?|Unknown)(?:\t.*)?)?$)");
@@ -76,7 +76,7 @@ bool ParseVisualStudio(absl::string_view line, absl::string_view /*next*/, Row& 
 
 // C  [libkv.so+0x1c5435]  kv::Cursor::seek(kv::Slice const&)+0x25
 // j  org.example.Cursor.seek(J)V+12
-bool ParseJvm(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParseJvm(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   static const Pattern native(
       R"(^[CV] +(?:\[(?P<module>[^\]]+?)(?:\+0x(?P<pc>\w+))?\] *(?P<function>.*?)(?:  \(.*\))?|0x\w+)$)");
   static const Pattern java(R"(^[jJ] +(?:\d+%? +(?:[cC]\d +)?)?(?P<function>[\w.$<>]+)\()");

@@ -10,7 +10,7 @@ namespace crashdb {
 namespace {
 
 //   File "/app/spline.py", line 208 in _solve_banded
-bool ParseFaulthandler(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParseFaulthandler(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   // pytest's progress marks land in front of rows.
   line.remove_prefix(std::min(line.find_first_not_of(". "), line.size()));
   if (!absl::StartsWith(line, "File \""))
@@ -22,7 +22,7 @@ bool ParseFaulthandler(absl::string_view line, absl::string_view /*next*/, Row& 
 
 // example.org/node.(*Agent).Endpoint(0x0)
 //     /src/node/agent.go:58 +0x1c
-bool ParseGo(absl::string_view line, absl::string_view next, Row& row) {
+bool ParseGo(absl::string_view line, absl::string_view next, StackRow& row) {
   if (!absl::EndsWith(line, ")") || absl::StartsWith(line, "created by")) return false;
   if (!absl::StrContains(next, ".go:") && !absl::StrContains(next, ".s:")) return false;
   const absl::string_view function = line.substr(0, line.rfind('('));
@@ -35,7 +35,7 @@ bool ParseGo(absl::string_view line, absl::string_view next, Row& row) {
 
 //    4: throttle::Bucket::take_token
 //    4:     0x5626d6f45e9a - core::fmt::write
-bool ParseRust(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParseRust(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   if (!ConsumeNumber(line, row.index) || !absl::ConsumePrefix(&line, ": ")) return false;
   line = absl::StripLeadingAsciiWhitespace(line);
   if (absl::StartsWith(line, "0x") && ConsumeAddress(line, row.frame))
@@ -46,7 +46,7 @@ bool ParseRust(absl::string_view line, absl::string_view /*next*/, Row& row) {
 }
 
 // TVM numbers its rows in the same way, but counts down to the innermost.
-bool ParseTvm(absl::string_view line, absl::string_view next, Row& row) {
+bool ParseTvm(absl::string_view line, absl::string_view next, StackRow& row) {
   if (!ParseRust(line, next, row)) return false;
   row.format = "tvm";
   row.outermost_first = true;
@@ -55,7 +55,7 @@ bool ParseTvm(absl::string_view line, absl::string_view next, Row& row) {
 
 //  1: 0xb7a2d1 node::Abort() [node]
 //  2: 00007FF6A1B2C3D4 v8::Isolate::Exit+1234
-bool ParseNode(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParseNode(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   if (!ConsumeNumber(line, row.index) || !absl::ConsumePrefix(&line, ": ")) return false;
   const bool windows = !absl::StartsWith(line, "0x");
   if (!ConsumeAddress(line, row.frame, windows ? 16 : 5)) return false;

@@ -14,7 +14,7 @@ constexpr size_t kNone = absl::string_view::npos;
 void SkipSpaces(absl::string_view& text) { text = absl::StripLeadingAsciiWhitespace(text); }
 
 // Reads "#12", or the "Owner#12" that GitHub makes of it, and what ends it.
-bool ConsumeIndex(absl::string_view& text, Row& row) {
+bool ConsumeIndex(absl::string_view& text, StackRow& row) {
   size_t hash = 0;
   while (hash < text.size() && hash < 80 &&
          (absl::ascii_isalnum(text[hash]) || absl::StrContains("/._-", text[hash]))) {
@@ -29,7 +29,7 @@ bool ConsumeIndex(absl::string_view& text, Row& row) {
 }
 
 // #01 pc 00000000000213a4  /data/app/libscan.so (scan::decode(int)+132) (BuildId: 680f)
-bool ParseTombstone(absl::string_view text, Row& row) {
+bool ParseTombstone(absl::string_view text, StackRow& row) {
   row.format = "android";
   if (!ConsumeAddress(text, row.frame)) return false;
   text = text.substr(0, text.find(" (BuildId"));
@@ -43,7 +43,7 @@ bool ParseTombstone(absl::string_view text, Row& row) {
 
 // #1    Object "/lib/librover.so", at 0x7feec309caf0, in rover::tick()
 // #1    Source "/src/rover.cc", line 12, in tick [0x7feec309caf0]
-bool ParseBackward(absl::string_view text, Row& row) {
+bool ParseBackward(absl::string_view text, StackRow& row) {
   static const Pattern pattern(
       R"re(^(?:\| *)?(?:Object "(.*)", at (0x\w+)|Source "(.*)", line (\d+)), in ?(.*?)(?: \[0x\w+\])?$)re");
   const auto match = pattern.Find(text);
@@ -61,7 +61,7 @@ bool ParseBackward(absl::string_view text, Row& row) {
 
 // frame #1: 0x00007febcad79fb2 libc.so.6`raise(sig=6) at raise.c:26:13
 // frame #1: c10d::run() + 0x233 (0x7fff77b451d9 in /venv/libtorch.so)
-bool ParseLldbOrC10(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParseLldbOrC10(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   absl::ConsumePrefix(&line, "* ");
   if (!absl::ConsumePrefix(&line, "frame ") || !ConsumeIndex(line, row)) return false;
   row.from_debugger = absl::StartsWith(line, "0x") && ConsumeAddress(line, row.frame);
@@ -77,7 +77,7 @@ bool ParseLldbOrC10(absl::string_view line, absl::string_view /*next*/, Row& row
 }
 
 // gdb, sanitizers, LLVM, systemd-coredump, Chromium and PyTorch's CapturedTraceback.
-bool ParseNumbered(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParseNumbered(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   if (!ConsumeIndex(line, row)) return false;
   if (absl::ConsumePrefix(&line, "pc ")) return ParseTombstone(line, row);
   if (absl::StartsWith(line, "Object \"") || absl::StartsWith(line, "Source \"") ||
@@ -100,7 +100,7 @@ bool ParseNumbered(absl::string_view line, absl::string_view /*next*/, Row& row)
 }
 
 //    by 0x133592: EncodeHeader (wal.cc:40)
-bool ParseValgrind(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParseValgrind(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   const bool first = absl::ConsumePrefix(&line, "at 0x");
   if (!first && !absl::ConsumePrefix(&line, "by 0x")) return false;
   if (!ConsumeAddress(line, row.frame) || !absl::ConsumePrefix(&line, ": ")) return false;
@@ -111,7 +111,7 @@ bool ParseValgrind(absl::string_view line, absl::string_view /*next*/, Row& row)
 }
 
 // glog, Abseil and folly:     @     0x7f0c5a31f071        128  arena::Env::Advance()
-bool ParseGlog(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParseGlog(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   const bool pc = absl::ConsumePrefix(&line, "PC: ");
   if (!absl::ConsumePrefix(&line, "@ ")) return false;
   SkipSpaces(line);
@@ -127,7 +127,7 @@ bool ParseGlog(absl::string_view line, absl::string_view /*next*/, Row& row) {
 
 // glibc's backtrace_symbols, also after the index that Open MPI or dmlc give it:
 // [bt] (1) ../edgeinfer(edge::AddKernel(int)+0x1ef) [0x5505e5bf62df]
-bool ParseBacktraceSymbols(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParseBacktraceSymbols(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   if (!absl::EndsWith(line, "]")) return false;
   const size_t address = line.rfind("[0x");
   if (address == kNone || line.find(']', address) != line.size() - 1) return false;
@@ -147,7 +147,7 @@ bool ParseBacktraceSymbols(absl::string_view line, absl::string_view /*next*/, R
 }
 
 //  4# relay::Pacer::UpdateWindow() in /opt/relay/bin/relayd
-bool ParseBoost(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParseBoost(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   if (!ConsumeNumber(line, row.index) || !absl::ConsumePrefix(&line, "# ")) return false;
   if (absl::StartsWith(line, "0x")) ConsumeAddress(line, row.frame);
   ParseLocation(line, row.frame);
@@ -158,7 +158,7 @@ bool ParseBoost(absl::string_view line, absl::string_view /*next*/, Row& row) {
 
 // Apple's reports and backtrace_symbols, and LLVM's older layout:
 // 1   org.example.shelf   0x0000000104c31a44 -[Cache refresh:] + 116 (Cache.m:12)
-bool ParseColumns(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParseColumns(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   if (absl::ConsumePrefix(&line, "[bt] (") && absl::StrContains(line, ") "))
     line.remove_prefix(line.find(") ") + 2);
   if (!ConsumeNumber(line, row.index) || !absl::StartsWith(line, " ")) return false;
@@ -175,7 +175,7 @@ bool ParseColumns(absl::string_view line, absl::string_view /*next*/, Row& row) 
 }
 
 // 0xb16b35 range_cache::merge(edge_def*)
-bool ParseGcc(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParseGcc(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   if (!absl::StartsWith(line, "0x") || !ConsumeAddress(line, row.frame, 5)) return false;
   SetFunction(line, row.frame);
   row.format = "gcc";
@@ -183,7 +183,7 @@ bool ParseGcc(absl::string_view line, absl::string_view /*next*/, Row& row) {
 }
 
 // 3   docscan::GatherBoxes(phi::DenseTensor const&, int)
-bool ParsePaddle(absl::string_view line, absl::string_view /*next*/, Row& row) {
+bool ParsePaddle(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   if (!ConsumeNumber(line, row.index) || !absl::StartsWith(line, "  ")) return false;
   SetFunction(line, row.frame);
   row.format = "paddle";
