@@ -6,8 +6,9 @@ BUILD_PACKAGES=(
   libabsl-dev libarchive-dev libcli11-dev libgit2-dev libicu-dev libisal-dev libpq-dev libpqxx-dev
   libpugixml-dev libre2-dev libtomlplusplus-dev libxxhash-dev llvm-dev nlohmann-json3-dev
 )
-TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev git-lfs jq python3 procps)
-LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck)
+TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev gdb git-lfs jq procps python3 valgrind)
+# Before version 22, clang-tidy spends most of its time in the libraries' headers.
+LINT_PACKAGES=(clang-format-19 clang-tidy-22 shellcheck)
 BENCH_PACKAGES=(ripgrep zstd time jq)
 CI_PACKAGES=(
   ccache dpkg-dev file chromium chromium-driver iproute2 munge slurm-client slurmctld slurmd
