@@ -27,9 +27,9 @@ struct Increase {
 };
 
 // How often each pair of signature and run occurs, in the order of the primary key.
-std::vector<std::pair<IdPair, int64_t>> Tally(const std::vector<Sighting>& sightings) {
+std::vector<std::pair<IdPair, int64_t>> Tally(const std::vector<CrashInRun>& sightings) {
   absl::flat_hash_map<IdPair, int64_t> counts;
-  for (const Sighting& seen : sightings) ++counts[{seen.filed.signature_id, seen.run_id}];
+  for (const CrashInRun& seen : sightings) ++counts[{seen.filed.signature_id, seen.run_id}];
   std::vector<std::pair<IdPair, int64_t>> tally(counts.begin(), counts.end());
   std::ranges::sort(tally);
   return tally;
@@ -63,10 +63,10 @@ absl::Status IncreaseCounts(Connection& db, const std::map<IssueId, Increase>& i
 
 }  // namespace
 
-absl::Status AddSightings(Connection& db, const std::vector<Sighting>& sightings) {
+absl::Status AddSightings(Connection& db, const std::vector<CrashInRun>& sightings) {
   if (sightings.empty()) return absl::OkStatus();
   std::vector<int64_t> run_ids;
-  for (const Sighting& seen : sightings) {
+  for (const CrashInRun& seen : sightings) {
     if (run_ids.empty() || run_ids.back() != seen.run_id) run_ids.push_back(seen.run_id);
   }
   ASSIGN_OR_RETURN(auto runs, LoadRunInfo(db, run_ids));
@@ -80,7 +80,7 @@ absl::Status AddSightings(Connection& db, const std::vector<Sighting>& sightings
   }
 
   std::map<IssueId, Increase> increases;
-  for (const Sighting& seen : sightings) {
+  for (const CrashInRun& seen : sightings) {
     Increase& increase = increases[seen.filed.issue];
     const RunInfo& run = runs[seen.run_id];
     const bool first_in_run = counted.insert({seen.filed.issue, seen.run_id}).second;
@@ -106,7 +106,7 @@ absl::Status AddSightings(Connection& db, const std::vector<Sighting>& sightings
       ON CONFLICT (signature_id, run_id) DO UPDATE SET crashes = g.crashes + excluded.crashes)sql");
 }
 
-absl::Status RemoveSightings(Connection& db, const std::vector<Sighting>& sightings) {
+absl::Status RemoveSightings(Connection& db, const std::vector<CrashInRun>& sightings) {
   Columns rows;
   for (const auto& [key, crashes] : Tally(sightings)) rows.AddRow({key.first, key.second, crashes});
   return rows.Execute(db, R"sql(

@@ -20,7 +20,7 @@ struct Usage {
 };
 
 struct StoredIssue {
-  IssueRow row;
+  IssueLabel row;
   IssueId merged_into = 0;
   std::string triage;  // Equal for issues with the same state and fix.
 };
@@ -37,7 +37,7 @@ struct GroupingChange {
   // A signature that ends, and the one that inherits its pruned crashes.
   std::vector<std::pair<int64_t, int64_t>> heirs;
   std::vector<SignatureRow> signatures;  // New or changed.
-  std::vector<IssueRow> issues;          // New, changed or revived.
+  std::vector<IssueLabel> issues;        // New, changed or revived.
   std::vector<Merger> mergers;
   std::vector<IssueId> recount;
 };

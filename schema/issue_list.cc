@@ -140,8 +140,8 @@ absl::StatusOr<std::vector<IssueRow>> ListIssues(Connection& db, const IssueFilt
   const std::string sql =
       absl::Substitute(R"(
       SELECT id, title, kind, count, runs, main_runs, first_time, last_time, state,
-        fixed_in, (SELECT id FROM commits WHERE hash = fixed_in), fix_after_run, resolved_at,
-        culprit, (SELECT id FROM commits WHERE hash = culprit),
+        fixed_in, (SELECT id FROM commits WHERE hash = fixed_in) AS fix_id, fix_after_run, resolved_at,
+        culprit, (SELECT id FROM commits WHERE hash = culprit) AS culprit_id,
         (SELECT string_agg(hash, ' ' ORDER BY id) FROM signatures WHERE issue_id = i.id),
         (SELECT string_agg(detail->>'url', ' ' ORDER BY id) FROM events
          WHERE issue_id = i.id AND type = 'link')

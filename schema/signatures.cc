@@ -101,9 +101,9 @@ absl::StatusOr<std::string> LoadTitle(Connection& db, IssueId issue) {
   return rows.empty() ? "" : rows[0].Text(0);
 }
 
-absl::Status SaveIssues(Connection& db, const std::vector<IssueRow>& issues) {
+absl::Status SaveIssues(Connection& db, const std::vector<IssueLabel>& issues) {
   Columns rows;
-  for (const IssueRow& row : issues) {
+  for (const IssueLabel& row : issues) {
     rows.AddRow(
         {row.id, row.title, KindName(row.kind), row.specimen.trace_id, row.specimen.test_id});
   }

@@ -30,13 +30,13 @@ struct SignatureRow {
 };
 
 // What the grouping decides about an issue. Counts and triage are kept elsewhere.
-struct IssueRow {
+struct IssueLabel {
   IssueId id = 0;
   std::string title;
   Kind kind = Kind::kUnknown;
   Specimen specimen;
 
-  friend bool operator==(const IssueRow&, const IssueRow&) = default;
+  friend bool operator==(const IssueLabel&, const IssueLabel&) = default;
 };
 
 // One answer for each of `hashes`.
@@ -56,6 +56,6 @@ absl::Status DeleteSignatures(Connection& db, const std::vector<int64_t>& ids);
 absl::StatusOr<std::string> LoadTitle(Connection& db, IssueId issue);
 
 // Opens these issues, or describes them anew. A merged one stands by itself again.
-absl::Status SaveIssues(Connection& db, const std::vector<IssueRow>& issues);
+absl::Status SaveIssues(Connection& db, const std::vector<IssueLabel>& issues);
 
 }  // namespace crashdb

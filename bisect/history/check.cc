@@ -90,7 +90,7 @@ absl::Status JudgeAll(Connection& db, const Repository* repository, const std::s
         "the history of the base ", ShortHash(base), " is neither stored nor in this shallow ",
         "clone; run 'git fetch --unshallow --filter=tree:0' first"));
   }
-  const Line line(graph, extension.ids.at(base));
+  const Lineage line(graph, extension.ids.at(base));
 
   ASSIGN_OR_RETURN(std::vector<Issue> issues, historian.List({.ids = ids}));
   absl::flat_hash_map<std::optional<IssueId>, Judgement> judgements;

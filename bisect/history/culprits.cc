@@ -9,7 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_split.h"
-#include "bisect/history/line.h"
+#include "bisect/history/lineage.h"
 #include "support/text.h"
 
 namespace crashdb {

@@ -9,25 +9,24 @@ namespace crashdb {
 namespace {
 
 // A checkout only refines the order, so one that lacks a commit is no error.
-void RankByStack(const Repository& repository, const Trace& trace, Episode& episode,
-                 Origin& origin) {
+void RankByStack(const Repository& repository, const Trace& trace, Episode& episode, Onset& onset) {
   if (episode.suspects.size() < 2) return;
-  const auto all_files = repository.ListFiles(origin.Hash(episode.first_commit));
+  const auto all_files = repository.ListFiles(onset.Hash(episode.first_commit));
   if (!all_files.ok()) return;
   const std::vector<std::string> files = FilesOnStack(trace, *all_files);
   if (files.empty()) return;
   std::vector<bool> touches;
   for (const Suspect& suspect : episode.suspects) {
-    const auto changed = repository.ChangedFiles(origin.Hash(suspect.commit), files);
+    const auto changed = repository.ChangedFiles(onset.Hash(suspect.commit), files);
     touches.push_back(changed.ok() && !changed->empty());
-    if (touches.back()) origin.touch_stack.insert(suspect.commit);
+    if (touches.back()) onset.touch_stack.insert(suspect.commit);
   }
   FavourStack(episode.suspects, touches);
 }
 
-void Describe(const Repository& repository, const std::string& hash, Origin& origin) {
+void Describe(const Repository& repository, const std::string& hash, Onset& onset) {
   absl::StatusOr<CommitDescription> description = repository.Describe(hash);
-  if (description.ok()) origin.descriptions[hash] = *std::move(description);
+  if (description.ok()) onset.descriptions[hash] = *std::move(description);
 }
 
 absl::StatusOr<Crash> LoadExample(Connection& db, IssueId id) {
@@ -47,30 +46,30 @@ absl::StatusOr<std::vector<SimilarIssue>> LoadSimilar(Connection& db, IssueId id
 
 }  // namespace
 
-absl::StatusOr<Origin> FindOrigin(Historian& historian, const Issue& issue,
-                                  const Repository* repository, size_t most_suspects) {
-  Origin origin;
-  ASSIGN_OR_RETURN(static_cast<FirstSeen&>(origin), historian.FindFirstSeen(issue, most_suspects));
-  if (repository == nullptr) return origin;
-  if (!issue.culprit.empty()) Describe(*repository, issue.culprit, origin);
+absl::StatusOr<Onset> FindOnset(Historian& historian, const Issue& issue,
+                                const Repository* repository, size_t most_suspects) {
+  Onset onset;
+  ASSIGN_OR_RETURN(static_cast<FirstSeen&>(onset), historian.FindFirstSeen(issue, most_suspects));
+  if (repository == nullptr) return onset;
+  if (!issue.culprit.empty()) Describe(*repository, issue.culprit, onset);
   ASSIGN_OR_RETURN(const Crash example, LoadExample(historian.db(), issue.id));
-  for (Episode& episode : origin.episodes) {
+  for (Episode& episode : onset.episodes) {
     // Only these two show their suspects.
-    if (&episode != &origin.episodes.front() && &episode != &origin.episodes.back()) continue;
-    RankByStack(*repository, example.trace, episode, origin);
-    Describe(*repository, origin.Hash(episode.first_commit), origin);
+    if (&episode != &onset.episodes.front() && &episode != &onset.episodes.back()) continue;
+    RankByStack(*repository, example.trace, episode, onset);
+    Describe(*repository, onset.Hash(episode.first_commit), onset);
     for (const Suspect& suspect : absl::MakeSpan(episode.suspects).subspan(0, kLeadingSuspects)) {
-      Describe(*repository, origin.Hash(suspect.commit), origin);
+      Describe(*repository, onset.Hash(suspect.commit), onset);
     }
   }
-  return origin;
+  return onset;
 }
 
 absl::StatusOr<Dossier> LoadDossier(Historian& historian, const Issue& issue, const Rules& rules,
                                     const Repository* repository, size_t most_suspects) {
   Connection& db = historian.db();
   Dossier dossier{.jobs = CountByJob(issue)};
-  ASSIGN_OR_RETURN(dossier.origin, FindOrigin(historian, issue, repository, most_suspects));
+  ASSIGN_OR_RETURN(dossier.onset, FindOnset(historian, issue, repository, most_suspects));
   ASSIGN_OR_RETURN(dossier.example, LoadExample(db, issue.id));
   dossier.signing = Sign(dossier.example.trace, dossier.example.test, rules);
   ASSIGN_OR_RETURN(dossier.tests, CountByTest(db, issue.id));

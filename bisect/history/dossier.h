@@ -16,7 +16,7 @@
 namespace crashdb {
 
 // When an issue started, with what a checkout adds.
-struct Origin : FirstSeen {
+struct Onset : FirstSeen {
   absl::flat_hash_set<CommitIndex> touch_stack;  // The suspects that change a file on the stack.
   // By hash: the culprit, and each episode's first commit and leading suspects.
   absl::flat_hash_map<std::string, CommitDescription> descriptions;
@@ -25,9 +25,8 @@ struct Origin : FirstSeen {
 inline constexpr size_t kLeadingSuspects = 5;
 
 // `repository` may be null, or lack any commit.
-absl::StatusOr<Origin> FindOrigin(Historian& historian, const Issue& issue,
-                                  const Repository* repository,
-                                  size_t most_suspects = kMostSuspects);
+absl::StatusOr<Onset> FindOnset(Historian& historian, const Issue& issue,
+                                const Repository* repository, size_t most_suspects = kMostSuspects);
 
 struct SimilarIssue {
   IssueId id = 0;
@@ -36,7 +35,7 @@ struct SimilarIssue {
 };
 
 struct Dossier {
-  Origin origin;
+  Onset onset;
   Crash example;
   Signing signing;
   std::vector<NamedCount> jobs;

@@ -11,7 +11,7 @@ namespace crashdb {
 namespace {
 
 // Ranks and ids both put ancestors first.
-void FindFirstPlace(const Line* main, Issue& issue) {
+void FindFirstPlace(const Lineage* main, Issue& issue) {
   const auto key = [&](const SeenRun& run) {
     const bool on_main = main != nullptr && IsOnLine(run, *main);
     return std::pair(!on_main, on_main ? main->Rank(*run.commit) : *run.commit);
@@ -77,7 +77,7 @@ absl::StatusOr<Historian> Historian::Load(Connection& db) {
   ASSIGN_OR_RETURN(const MainLine main, LoadMainLine(db));
   ASSIGN_OR_RETURN(CommitGraph graph, LoadGraph(db));
   historian.graph_ = std::make_unique<CommitGraph>(std::move(graph));
-  if (main.tip) historian.main_line_ = std::make_unique<Line>(*historian.graph_, *main.tip);
+  if (main.tip) historian.main_line_ = std::make_unique<Lineage>(*historian.graph_, *main.tip);
   historian.main_branch_ = main.branch;
   return historian;
 }
@@ -121,7 +121,7 @@ absl::StatusOr<std::vector<Issue>> Historian::Regressed() const {
   return issues;
 }
 
-absl::StatusOr<Timeline> Historian::TimelineAlong(const Line& line,
+absl::StatusOr<Timeline> Historian::TimelineAlong(const Lineage& line,
                                                   const std::vector<Sighting>& sightings,
                                                   bool with_pull_requests) {
   absl::flat_hash_map<CommitIndex, CommitRuns> by_commit;
@@ -157,8 +157,8 @@ absl::StatusOr<FirstSeen> Historian::FindFirstSeen(const Issue& issue, size_t mo
   }
   if (!issue.first_place) return seen;
 
-  std::optional<Line> branch;
-  const Line& line =
+  std::optional<Lineage> branch;
+  const Lineage& line =
       issue.on_main ? *main_line_ : branch.emplace(*graph_, BranchTip(*graph_, issue));
   ASSIGN_OR_RETURN(static_cast<Timeline&>(seen),
                    TimelineAlong(line, issue.sightings, !issue.on_main));

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "bisect/history/line.h"
+#include "bisect/history/lineage.h"
 #include "bisect/history/strip.h"
 #include "bisect/history/timeline.h"
 #include "schema/commits.h"
@@ -49,7 +49,7 @@ class Historian {
 
   Connection& db() const { return *db_; }
   // Null if no main line is known.
-  const Line* main_line() const { return main_line_.get(); }
+  const Lineage* main_line() const { return main_line_.get(); }
   const std::string& main_branch() const { return main_branch_; }
 
   absl::StatusOr<std::vector<Issue>> List(const IssueFilter& filter) const;
@@ -61,7 +61,8 @@ class Historian {
   absl::StatusOr<FirstSeen> FindFirstSeen(const Issue& issue, size_t most_suspects = kMostSuspects);
 
   // The crashes of `sightings` on `line`, and the clean runs of the jobs that showed them.
-  absl::StatusOr<Timeline> TimelineAlong(const Line& line, const std::vector<Sighting>& sightings,
+  absl::StatusOr<Timeline> TimelineAlong(const Lineage& line,
+                                         const std::vector<Sighting>& sightings,
                                          bool with_pull_requests = false);
 
   const CommitGraph& graph() const { return *graph_; }
@@ -72,7 +73,7 @@ class Historian {
   Connection* db_;
   // On the heap, since a line points to its graph.
   std::unique_ptr<CommitGraph> graph_;
-  std::unique_ptr<Line> main_line_;
+  std::unique_ptr<Lineage> main_line_;
   std::string main_branch_;
   absl::flat_hash_map<std::string, std::vector<Passes>> passes_by_pool_;
 };

@@ -8,17 +8,17 @@
 namespace crashdb {
 namespace {
 
-bool ContainsFix(const Line& line, const Resolution& resolution) {
+bool ContainsFix(const Lineage& line, const Resolution& resolution) {
   return resolution.commit && line.Contains(*resolution.commit);
 }
 
 }  // namespace
 
-bool IsOnLine(const SeenRun& run, const Line& line) {
+bool IsOnLine(const SeenRun& run, const Lineage& line) {
   return !run.pull_request && run.commit && line.Contains(*run.commit);
 }
 
-std::vector<Sighting> SightingsPastFix(const Line* main, absl::string_view main_branch,
+std::vector<Sighting> SightingsPastFix(const Lineage* main, absl::string_view main_branch,
                                        const Resolution& resolution,
                                        const std::vector<Sighting>& sightings) {
   const auto on_main_branch = [&](const SeenRun& run) {
@@ -48,7 +48,7 @@ absl::string_view VerdictName(Verdict verdict) {
 
 bool IsExcused(Verdict verdict) { return verdict == Verdict::kKnown || verdict == Verdict::kFixed; }
 
-Judgement JudgeOnBase(const Line& base, const IssueRow& issue,
+Judgement JudgeOnBase(const Lineage& base, const IssueRow& issue,
                       const std::vector<Sighting>& sightings, const Timeline& timeline) {
   const Resolution& fix = issue.resolution;
   const bool resolved = issue.state == IssueState::kResolved;

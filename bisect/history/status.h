@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "bisect/history/line.h"
+#include "bisect/history/lineage.h"
 #include "bisect/history/timeline.h"
 #include "schema/evidence.h"
 #include "schema/issue_list.h"
@@ -13,10 +13,10 @@
 namespace crashdb {
 
 // Whether `run` tested a commit of `line`. A pull request tests a merge, which is on no line.
-bool IsOnLine(const SeenRun& run, const Line& line);
+bool IsOnLine(const SeenRun& run, const Lineage& line);
 
 // The sightings that show a resolved issue to be back. `main` is null if no main line is known.
-std::vector<Sighting> SightingsPastFix(const Line* main, absl::string_view main_branch,
+std::vector<Sighting> SightingsPastFix(const Lineage* main, absl::string_view main_branch,
                                        const Resolution& resolution,
                                        const std::vector<Sighting>& sightings);
 
@@ -32,7 +32,7 @@ struct Judgement {
 
 // Judges a crash of `issue` on a pull request. `base` is the history of its base, and `timeline`
 // is the issue's along it.
-Judgement JudgeOnBase(const Line& base, const IssueRow& issue,
+Judgement JudgeOnBase(const Lineage& base, const IssueRow& issue,
                       const std::vector<Sighting>& sightings, const Timeline& timeline);
 
 }  // namespace crashdb

@@ -4,7 +4,7 @@
 
 namespace crashdb {
 
-Strip LayStrip(const Line& line, const Timeline& timeline, std::optional<CommitIndex> culprit) {
+Strip LayStrip(const Lineage& line, const Timeline& timeline, std::optional<CommitIndex> culprit) {
   constexpr int kMostCells = 72;
   if (culprit && !line.Contains(*culprit)) culprit.reset();
   int32_t last = line.Rank(timeline.runs.back().commit);

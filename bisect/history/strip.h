@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "bisect/history/line.h"
+#include "bisect/history/lineage.h"
 #include "bisect/history/timeline.h"
 
 namespace crashdb {
@@ -27,6 +27,6 @@ struct Strip {
 };
 
 // From a little before the first suspect to the last run. `timeline` must have an episode. Pure.
-Strip LayStrip(const Line& line, const Timeline& timeline, std::optional<CommitIndex> culprit);
+Strip LayStrip(const Lineage& line, const Timeline& timeline, std::optional<CommitIndex> culprit);
 
 }  // namespace crashdb

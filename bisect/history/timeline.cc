@@ -17,7 +17,8 @@ constexpr double kOlderThanRecords = 0.1;
 // Puts runs in the order in which episodes are read, and drops those that cannot bear on the rate.
 // A merged branch counts where it landed, since it may have brought the crash. But one that forked
 // after a crash may only have carried it along, perhaps past its fix, and counts where it forked.
-std::vector<CommitRuns> InEpisodeOrder(const Line& line, const std::vector<CommitRuns>& by_rank) {
+std::vector<CommitRuns> InEpisodeOrder(const Lineage& line,
+                                       const std::vector<CommitRuns>& by_rank) {
   const auto first_on_line = std::ranges::find_if(by_rank, [&](const CommitRuns& runs) {
     return runs.crashed > 0 && line.IsFirstParent(runs.commit);
   });
@@ -39,7 +40,7 @@ std::vector<CommitRuns> InEpisodeOrder(const Line& line, const std::vector<Commi
 }
 
 // The clean ancestors of `commit` from the rank `from` on, oldest first.
-std::vector<CommitRuns> CleanAncestors(const Line& line, const std::vector<CommitRuns>& by_rank,
+std::vector<CommitRuns> CleanAncestors(const Lineage& line, const std::vector<CommitRuns>& by_rank,
                                        int32_t from, CommitIndex commit) {
   const auto rank = [&](const CommitRuns& runs) { return line.Rank(runs.commit); };
   std::vector<CommitRuns> clean;
@@ -56,7 +57,7 @@ bool Likelier(const Suspect& a, const Suspect& b) {
 
 // The chance that each ancestor of the episode's first commit is the culprit, in the line's order.
 // The first entry is the oldest of `evidence`, and stands for itself and all that is older.
-std::vector<Suspect> WeighAncestors(const Line& line, std::vector<CommitRuns> evidence,
+std::vector<Suspect> WeighAncestors(const Lineage& line, std::vector<CommitRuns> evidence,
                                     CommitIndex first_commit, bool may_be_older) {
   const int32_t from = line.Rank(evidence.front().commit);
   std::erase_if(evidence, [&](const CommitRuns& runs) { return line.Rank(runs.commit) < from; });
@@ -88,7 +89,7 @@ std::vector<Suspect> WeighAncestors(const Line& line, std::vector<CommitRuns> ev
 }
 
 // Fills in what lies before an episode, given its clean ancestors since the last episode.
-void FindStart(const Line& line, const std::vector<CommitRuns>& clean,
+void FindStart(const Lineage& line, const std::vector<CommitRuns>& clean,
                absl::Span<const CommitRuns> own_runs, bool is_first, Episode& episode) {
   std::vector<CommitRuns> evidence = clean;
   evidence.insert(evidence.end(), own_runs.begin(), own_runs.end());
@@ -129,7 +130,7 @@ std::optional<double> Timeline::CrashRate() const {
   return crashed / (crashed + clean);
 }
 
-Timeline BuildTimeline(const Line& line, std::vector<CommitRuns> runs) {
+Timeline BuildTimeline(const Lineage& line, std::vector<CommitRuns> runs) {
   std::erase_if(runs, [&](const CommitRuns& at) {
     return !line.Contains(at.commit) || at.crashed + at.clean == 0;
   });

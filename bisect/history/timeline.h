@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "bisect/history/culprits.h"
-#include "bisect/history/line.h"
+#include "bisect/history/lineage.h"
 
 namespace crashdb {
 
@@ -44,7 +44,7 @@ struct Timeline {
 };
 
 // `runs` has at most one entry for each commit. Those off the line are ignored.
-Timeline BuildTimeline(const Line& line, std::vector<CommitRuns> runs);
+Timeline BuildTimeline(const Lineage& line, std::vector<CommitRuns> runs);
 
 // Moves chance to the suspects that touch a file on the stack, and sorts them again.
 void FavourStack(std::vector<Suspect>& suspects, const std::vector<bool>& touches_stack);

@@ -58,7 +58,7 @@ absl::Status FileNewSignatures(Connection& db, const Batch& batch, const std::ve
   ASSIGN_OR_RETURN(IssueId next_issue, NextId(db, "issues"));
 
   std::vector<SignatureRow> signatures;
-  std::vector<IssueRow> issues;
+  std::vector<IssueLabel> issues;
   for (const int index : unknown) {
     const Batch::Signed& signing = batch.signatures()[index];
     const Specimen specimen = filing.SpecimenOf(signing.first);

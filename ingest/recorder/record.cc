@@ -103,7 +103,7 @@ absl::StatusOr<std::vector<CrashRow>> TakeReplacedCrashes(Connection& db,
     ids.push_back(placed.row.id);
   }
   ASSIGN_OR_RETURN(std::vector<CrashRow> replaced, TakeCrashes(db, ids));
-  std::vector<Sighting> sightings;
+  std::vector<CrashInRun> sightings;
   for (const CrashRow& crash : replaced) {
     Placed& placed = *grown[crash.log_id];
     --placed.pruned;
@@ -124,7 +124,7 @@ absl::StatusOr<std::vector<IssueId>> StoreCrashes(Connection& db, const Batch& b
   ASSIGN_OR_RETURN(const Filing filing, FileCrashes(db, batch, crashes));
 
   std::vector<CrashRow> rows;
-  std::vector<Sighting> sightings;
+  std::vector<CrashInRun> sightings;
   absl::flat_hash_map<std::pair<int64_t, int64_t>, IssueId> issue_at_line;
   for (const Placed& placed : logs) {
     for (const Batch::Occurrence& crash : placed.NewCrashes()) {

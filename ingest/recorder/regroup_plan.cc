@@ -194,7 +194,7 @@ class Planner {
   }
 
   // An issue keeps the crash that it stands for, as long as that is still its own.
-  IssueRow Describe(IssueId issue, Group group) {
+  IssueLabel Describe(IssueId issue, Group group) {
     const auto own = usage_of_issue_.find(issue);
     const bool kept = own != usage_of_issue_.end() && New(own->second).group == group;
     const size_t usage = kept ? own->second : oldest_of_group_.at(group);
@@ -203,7 +203,7 @@ class Planner {
 
   void ListIssueChanges() {
     for (const auto& [group, issue] : id_of_group_) {
-      IssueRow row = Describe(issue, group);
+      IssueLabel row = Describe(issue, group);
       titles_[issue] = row.title;
       const auto old = old_issues_.find(issue);
       if (old == old_issues_.end() || old->second->merged_into != 0 || old->second->row != row) {

@@ -11,11 +11,11 @@ namespace {
 absl::StatusOr<Exit> RunFirstSeen(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Repository> repository, OpenRepository(arguments));
   return AskAboutEach(arguments, [&](Historian& historian, const Issue& issue) -> absl::Status {
-    ASSIGN_OR_RETURN(const Origin origin, FindOrigin(historian, issue, repository.get()));
+    ASSIGN_OR_RETURN(const Onset onset, FindOnset(historian, issue, repository.get()));
     if (arguments.Has("--json")) {
-      PrintJson(OriginJson(issue, origin));
+      PrintJson(OnsetJson(issue, onset));
     } else {
-      Print(IssueHeading(issue) + OriginText(issue, origin));
+      Print(IssueHeading(issue) + OnsetText(issue, onset));
     }
     return absl::OkStatus();
   });

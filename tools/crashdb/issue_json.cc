@@ -18,38 +18,38 @@ Json ArrayOf(const Items& items, ToJson to_json) {
 
 Json TimeJson(std::optional<absl::Time> time) { return OrNull(time ? FormatTimestamp(*time) : ""); }
 
-Json CommitJson(const Origin& origin, const std::string& hash) {
-  const auto found = origin.descriptions.find(hash);
-  const bool known = found != origin.descriptions.end();
+Json CommitJson(const Onset& onset, const std::string& hash) {
+  const auto found = onset.descriptions.find(hash);
+  const bool known = found != onset.descriptions.end();
   return {{"commit", hash},
           {"subject", OrNull(known ? found->second.subject : "")},
           {"author", OrNull(known ? found->second.author : "")}};
 }
 
-Json EpisodeJson(const Origin& origin, const Episode& episode) {
+Json EpisodeJson(const Onset& onset, const Episode& episode) {
   const auto leading = absl::MakeSpan(episode.suspects).subspan(0, kLeadingSuspects);
-  return {{"first_commit", origin.Hash(episode.first_commit)},
-          {"last_commit", origin.Hash(episode.last_commit)},
-          {"good", OrNull(origin.Hash(episode.good))},
-          {"last_clean", OrNull(origin.Hash(episode.last_clean))},
+  return {{"first_commit", onset.Hash(episode.first_commit)},
+          {"last_commit", onset.Hash(episode.last_commit)},
+          {"good", OrNull(onset.Hash(episode.good))},
+          {"last_clean", OrNull(onset.Hash(episode.last_clean))},
           {"crashed_runs", episode.crashed},
           {"clean_runs", episode.clean},
           {"suspect_count", episode.suspect_count},
           {"leading_suspects", ArrayOf(leading, [&](const Suspect& suspect) {
-             Json object = CommitJson(origin, origin.Hash(suspect.commit));
+             Json object = CommitJson(onset, onset.Hash(suspect.commit));
              object["chance"] = suspect.chance;
-             object["touches_stack"] = origin.touch_stack.contains(suspect.commit);
+             object["touches_stack"] = onset.touch_stack.contains(suspect.commit);
              return object;
            })}};
 }
 
-Json StripJson(const Origin& origin) {
-  const Strip& strip = origin.strip;
+Json StripJson(const Onset& onset) {
+  const Strip& strip = onset.strip;
   const auto range = [](const Strip::Range& cells) {
     return Json::array({cells.first, cells.last});
   };
   const auto cell = [&](const Strip::Cell& at) {
-    return Json::array({origin.Hash(at.commit), at.crashed, at.clean});
+    return Json::array({onset.Hash(at.commit), at.crashed, at.clean});
   };
   return {{"commits_per_cell", strip.commits_per_cell},
           {"cells", ArrayOf(strip.cells, cell)},
@@ -91,27 +91,27 @@ Json IssueJson(const Issue& issue, absl::Time now) {
           {"trend", std::vector<int64_t>(trend.begin(), trend.end())}};
 }
 
-Json OriginJson(const Issue& issue, const Origin& origin) {
+Json OnsetJson(const Issue& issue, const Onset& onset) {
   const Episode none;
-  const Episode& first = origin.episodes.empty() ? none : origin.episodes.front();
-  const std::optional<double> rate = origin.CrashRate();
+  const Episode& first = onset.episodes.empty() ? none : onset.episodes.front();
+  const std::optional<double> rate = onset.CrashRate();
   return {
       {"issue", issue.id},
       {"first_commit", OrNull(issue.first_commit)},
-      {"last_clean", OrNull(origin.Hash(first.last_clean))},
-      {"good", OrNull(origin.Hash(first.good))},
-      {"suspects", ArrayOf(first.suspects,
-                           [&](const Suspect& suspect) { return origin.Hash(suspect.commit); })},
+      {"last_clean", OrNull(onset.Hash(first.last_clean))},
+      {"good", OrNull(onset.Hash(first.good))},
+      {"suspects",
+       ArrayOf(first.suspects, [&](const Suspect& suspect) { return onset.Hash(suspect.commit); })},
       {"crash_rate", rate ? Json(*rate) : Json()},
-      {"unplaced", origin.unplaced},
-      {"without_commit", origin.without_commit},
-      {"episodes", ArrayOf(origin.episodes,
-                           [&](const Episode& episode) { return EpisodeJson(origin, episode); })},
+      {"unplaced", onset.unplaced},
+      {"without_commit", onset.without_commit},
+      {"episodes", ArrayOf(onset.episodes,
+                           [&](const Episode& episode) { return EpisodeJson(onset, episode); })},
       {"on_main_line", issue.on_main},
-      {"clean_since", origin.clean_since},
-      {"ended", origin.ended},
+      {"clean_since", onset.clean_since},
+      {"ended", onset.ended},
       {"culprit", OrNull(issue.culprit)},
-      {"bisect", OrNull(BisectCommand(issue, origin))}};
+      {"bisect", OrNull(BisectCommand(issue, onset))}};
 }
 
 void AddCrashJson(const Crash& crash, const Signing& signing, Json& object) {
@@ -133,8 +133,8 @@ Json DossierJson(const Issue& issue, const Dossier& dossier, absl::Time now) {
   object["url"] = OrNull(dossier.url);
   object["jobs"] = CountsJson(dossier.jobs);
   object["tests"] = CountsJson(dossier.tests);
-  object["first_seen"] = OriginJson(issue, dossier.origin);
-  object["strip"] = StripJson(dossier.origin);
+  object["first_seen"] = OnsetJson(issue, dossier.onset);
+  object["strip"] = StripJson(dossier.onset);
   object["similar"] = ArrayOf(dossier.similar, [](const SimilarIssue& other) {
     return Json{{"id", other.id}, {"title", other.title}, {"score", other.score}};
   });

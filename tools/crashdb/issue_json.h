@@ -16,7 +16,7 @@ Json CountsJson(const std::vector<NamedCount>& counts);
 Json IssueJson(const Issue& issue, absl::Time now);
 
 // A line of `first-seen`.
-Json OriginJson(const Issue& issue, const Origin& origin);
+Json OnsetJson(const Issue& issue, const Onset& onset);
 
 // Adds "format", "type", "message", "test", "top_frames", and "frames" with each frame's "role".
 void AddCrashJson(const Crash& crash, const Signing& signing, Json& object);

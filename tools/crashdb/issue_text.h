@@ -14,7 +14,7 @@ Style StatusStyle(const Issue& issue);
 std::string IssueHeading(const Issue& issue);
 
 // When it started, the suspects, and what to do next.
-std::string OriginText(const Issue& issue, const Origin& origin);
+std::string OnsetText(const Issue& issue, const Onset& onset);
 
 // For the latest episode. Empty if CI history gives no commit to start from.
 std::string BisectCommand(const Issue& issue, const FirstSeen& seen);

@@ -106,7 +106,7 @@ std::string DossierText(const Issue& issue, const Dossier& dossier, absl::Time n
       Part("Excerpt", Indented(dossier.example.excerpt)),
       Part("Crashes by job", CountsText(dossier.jobs)), Part(by_test, CountsText(dossier.tests)),
       Part("Similar issues", SimilarText(dossier.similar)),
-      Part("Triage and bisections", EventsText(dossier.events)), OriginText(issue, dossier.origin));
+      Part("Triage and bisections", EventsText(dossier.events)), OnsetText(issue, dossier.onset));
 }
 
 absl::StatusOr<Exit> RunShow(const Arguments& arguments) {

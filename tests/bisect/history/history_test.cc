@@ -9,7 +9,7 @@
 namespace crashdb {
 namespace {
 
-using History = Project;
+using History = ProjectTest;
 
 TEST_F(History, FirstSeenFollowsAncestryAndCountsOnlyCleanRuns) {
   AddCommits(20);
@@ -182,7 +182,7 @@ TEST_F(History, ALaterBisectionReplacesAWrongOne) {
   EXPECT_TRUE(absl::StrContains(scratch_.Run({"show", "1"}).out, "not-reproduced"));
 }
 
-class Check : public Project {
+class Check : public ProjectTest {
  protected:
   Json Verdicts(const std::string& log, int base, int exit_status) {
     return Column({"check", scratch_.Write("job.log", log), "--base", Hash(base)}, "verdict",

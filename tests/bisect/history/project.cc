@@ -7,12 +7,12 @@
 
 namespace crashdb {
 
-void Project::AddCommits(int count) {
+void ProjectTest::AddCommits(int count) {
   while (count-- > 0) repository_.Add();
   repository_.Build();
 }
 
-void Project::AddRun(int commit, const std::string& log, const Json& keys) {
+void ProjectTest::AddRun(int commit, const std::string& log, const Json& keys) {
   const std::string name = std::to_string(++runs_);
   scratch_.Write("logs/" + name, log);
   // Later runs get earlier times, so that an answer by the clock is wrong.
@@ -27,13 +27,13 @@ void Project::AddRun(int commit, const std::string& log, const Json& keys) {
   manifest_ += line.dump() + "\n";
 }
 
-void Project::AddRuns(absl::string_view letters) {
+void ProjectTest::AddRuns(absl::string_view letters) {
   for (size_t i = 0; i < letters.size(); ++i) {
     if (letters[i] != '.') AddRun(i, letters[i] == 'x' ? BugLog(1) : kPassed);
   }
 }
 
-Json Project::Ingest(const std::string& checkout) {
+Json ProjectTest::Ingest(const std::string& checkout) {
   const std::string manifest = scratch_.Write("logs/runs.jsonl", std::exchange(manifest_, ""));
   return scratch_
       .RunJson({"ingest", "--manifest", manifest},
@@ -41,17 +41,17 @@ Json Project::Ingest(const std::string& checkout) {
       .at(0);
 }
 
-Json Project::Lines(const Words& arguments, int exit_status) {
+Json ProjectTest::Lines(const Words& arguments, int exit_status) {
   return scratch_.RunJson(arguments, repository_.folder(), exit_status);
 }
 
-Json Project::Column(const Words& arguments, const std::string& key, int exit_status) {
+Json ProjectTest::Column(const Words& arguments, const std::string& key, int exit_status) {
   Json values = Json::array();
   for (const Json& line : Lines(arguments, exit_status)) values.push_back(line.at(key));
   return values;
 }
 
-std::string Project::HoursAgo(int hours) {
+std::string ProjectTest::HoursAgo(int hours) {
   return FormatTimestamp(absl::Now() - absl::Hours(hours));
 }
 

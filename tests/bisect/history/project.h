@@ -15,7 +15,7 @@ using Json = nlohmann::json;
 using Words = std::vector<std::string>;
 
 // A repository and a database, driven through the command line.
-class Project : public testing::Test {
+class ProjectTest : public testing::Test {
  protected:
   static constexpr char kPassed[] = "===== 12 passed in 1.50s =====\n";
 

@@ -11,7 +11,7 @@ std::string PythonLog(const std::string& function, const std::string& message) {
          "\n    send()\nValueError: " + message + "\n";
 }
 
-class Questions : public Project {
+class Questions : public ProjectTest {
  protected:
   // Issue 1 fails on main, issue 2 more often but in a pull request, and issue 3 is the newest.
   void SetUp() override {
@@ -114,7 +114,7 @@ TEST_F(Questions, TablesFitAndOnlyATerminalGetsColour) {
   }
 }
 
-using Digest = Project;
+using Digest = ProjectTest;
 
 TEST_F(Digest, FilesEachIssueUnderItsTopic) {
   AddCommits(2);

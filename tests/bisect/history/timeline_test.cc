@@ -26,7 +26,7 @@ std::vector<CommitRuns> RunsOf(absl::string_view letters) {
 }
 
 Timeline Along(const CommitGraph& graph, absl::string_view letters) {
-  return BuildTimeline(Line(graph, graph.size() - 1), RunsOf(letters));
+  return BuildTimeline(Lineage(graph, graph.size() - 1), RunsOf(letters));
 }
 
 Timeline Linear(absl::string_view letters) { return Along(Chain(letters.size()), letters); }
@@ -180,11 +180,11 @@ TEST(Timeline, HoldsItsInvariantsOnRandomGraphs) {
   }
 }
 
-TEST(Line, AgreesWithTheGraphOnAncestry) {
+TEST(Lineage, AgreesWithTheGraphOnAncestry) {
   std::mt19937 random(3);
   for (int trial = 0; trial < 50; ++trial) {
     const CommitGraph graph = RandomGraph(60, random);
-    const Line line(graph, 59);
+    const Lineage line(graph, 59);
     for (int32_t rank = 0; rank < line.size(); ++rank) {
       const CommitMask ancestors = graph.Ancestors(line.AtRank(rank));
       for (CommitIndex other = 0; other < graph.size(); ++other) {

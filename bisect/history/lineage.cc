@@ -1,4 +1,4 @@
-#include "bisect/history/line.h"
+#include "bisect/history/lineage.h"
 
 #include <algorithm>
 #include <numeric>
@@ -18,7 +18,7 @@ std::vector<int32_t> Landings(const CommitGraph& graph, absl::Span<const CommitI
   return landings;
 }
 
-Line::Line(const CommitGraph& graph, CommitIndex tip)
+Lineage::Lineage(const CommitGraph& graph, CommitIndex tip)
     : graph_(&graph), fork_points_(graph.size(), -1) {
   const std::vector<CommitIndex> line = graph.FirstParentLine(tip);
   const auto never = static_cast<int32_t>(line.size());
@@ -40,7 +40,7 @@ Line::Line(const CommitGraph& graph, CommitIndex tip)
   }
 }
 
-bool Line::Descends(CommitIndex commit, CommitIndex ancestor) const {
+bool Lineage::Descends(CommitIndex commit, CommitIndex ancestor) const {
   const int32_t rank = Rank(ancestor);
   if (Rank(commit) < rank) return false;
   if (ForkPoint(commit) >= 0 && Rank(ForkPoint(commit)) >= rank) return true;
@@ -57,7 +57,7 @@ bool Line::Descends(CommitIndex commit, CommitIndex ancestor) const {
   return !pending.empty();
 }
 
-CommitGraph Line::Slice(int32_t first, int32_t last) const {
+CommitGraph Lineage::Slice(int32_t first, int32_t last) const {
   CommitGraph slice;
   std::vector<CommitIndex> parents;
   for (int32_t rank = first; rank <= last; ++rank) {

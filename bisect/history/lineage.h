@@ -14,10 +14,10 @@ namespace crashdb {
 // line.size() if none does.
 std::vector<int32_t> Landings(const CommitGraph& graph, absl::Span<const CommitIndex> line);
 
-class Line {
+class Lineage {
  public:
   // `graph` must outlive the line.
-  Line(const CommitGraph& graph, CommitIndex tip);
+  Lineage(const CommitGraph& graph, CommitIndex tip);
 
   // Whether `commit` is the tip or an ancestor of it. The other calls take only such commits.
   bool Contains(CommitIndex commit) const { return ranks_[commit] >= 0; }
