@@ -18,6 +18,7 @@ struct FrameRule {
   enum Action {
     kBlame,     // An ordinary frame, whatever later rules say.
     kContinue,  // Signed, but the blame goes on to its caller.
+    kReserve,   // Skipped, unless the stack has nothing else.
     kSkip,
     kCut,  // Skipped, with every frame above it.
   };

@@ -100,7 +100,7 @@ class Row {
 };
 
 FrameRule ReadFrameRule(Row& row, std::string why) {
-  constexpr absl::string_view kActions[] = {"blame", "continue", "skip", "cut"};
+  constexpr absl::string_view kActions[] = {"blame", "continue", "reserve", "skip", "cut"};
   constexpr absl::string_view kLanguages[] = {"native", "python", "java",
                                               "dotnet", "go",     "javascript"};
   FrameRule rule{

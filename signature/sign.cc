@@ -72,6 +72,16 @@ void MarkBoundsCheck(absl::string_view message, std::vector<JudgedFrame>& frames
   first->reason = "checks an index for its callers";
 }
 
+// A crash inside a runtime is the runtime's own if the stack shows nobody else.
+void CallOnReserve(std::vector<JudgedFrame>& frames) {
+  if (std::ranges::any_of(frames, &JudgedFrame::usable)) return;
+  for (JudgedFrame& frame : frames) {
+    if (frame.action != FrameRule::kReserve || frame.name.empty()) continue;
+    frame.action = FrameRule::kBlame;
+    frame.reason = "plumbing, but the stack has nothing else";
+  }
+}
+
 bool SignsTest(const Trace& trace, const Basis& basis, const RuleSet& rules) {
   return basis.empty() || std::ranges::any_of(rules.tests, [&](const TestRule& rule) {
            const auto is_signed = [&](const std::string& glob) {
@@ -179,6 +189,8 @@ std::vector<FrameUse> Uses(const std::vector<JudgedFrame>& frames, const Basis& 
 
 Signing Sign(const Trace& trace, absl::string_view test, const Rules& rules) {
   std::vector<JudgedFrame> frames = JudgeFrames(trace.frames, rules.set());
+  // Where a heap runs out says nothing of what filled it.
+  if (trace.kind != Kind::kOutOfMemory) CallOnReserve(frames);
   if (trace.kind == Kind::kAssertion) MarkBoundsCheck(trace.message, frames);
   const std::vector<JudgedFrame> related_frames = JudgeFrames(trace.related, rules.set());
   const Basis basis = ChooseBasis(frames, trace.kind);

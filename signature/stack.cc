@@ -106,9 +106,8 @@ std::vector<JudgedFrame> JudgeFrames(const std::vector<Frame>& frames, const Rul
     }
   }
   for (size_t i = 0; i < cut; ++i) {
-    if (judged[i].plumbing()) continue;
+    if (!judged[i].plumbing()) judged[i].reason = "runs after the failure";
     judged[i].action = FrameRule::kSkip;
-    judged[i].reason = "runs after the failure";
   }
   return judged;
 }

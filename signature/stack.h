@@ -16,7 +16,7 @@ struct JudgedFrame {
   FrameRule::Action action = FrameRule::kBlame;  // Frames above a cut have kSkip.
   absl::string_view reason;
 
-  bool plumbing() const { return action >= FrameRule::kSkip; }
+  bool plumbing() const { return action >= FrameRule::kReserve; }
   bool helper() const { return action == FrameRule::kContinue; }
   bool usable() const { return !plumbing() && !name.empty(); }
 };

@@ -17,8 +17,11 @@ absl::string_view WholeWords(absl::string_view text, size_t size) {
 
 }  // namespace
 
-Reach ReachOf(Role role) {
-  if (role == Role::kTestStarted || role == Role::kTestPassed) return Reach::kMarker;
+Reach ReachOf(const Header& header) {
+  const Role role = header.role;
+  // CTest's tests are whole programs, so its lines must not hide the last marker inside one.
+  const bool is_suite = absl::string_view(header.format) == "ctest";
+  if ((role == Role::kTestStarted || role == Role::kTestPassed) && !is_suite) return Reach::kMarker;
   if (role == Role::kTestSection || role <= Role::kBreakpoint) return Reach::kReport;
   return Reach::kLine;
 }

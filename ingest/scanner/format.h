@@ -20,7 +20,6 @@ enum class Reach {
   kReport,  // A few kilobytes, and on while frames continue.
   kFar,     // Long stretches may lie between the frames.
 };
-Reach ReachOf(Role role);
 
 // A line that says something: one row of a table.
 //
@@ -36,6 +35,8 @@ struct Header {
   Certainty certainty = Certainty::kFatal;
   int lines = 1;  // How many lines the pattern sees.
 };
+
+Reach ReachOf(const Header& header);
 
 // One row of a stack.
 struct StackRow {

@@ -37,7 +37,7 @@ Triggers::Triggers(const Rules& rules) {
   const std::vector<Header>& own = project_headers_;
   for (const auto* table : {&TestHeaders(), &own, &CauseHeaders(), &SignalHeaders(), &EchoHeaders(),
                             &LabelHeaders(), &RunHeaders()}) {
-    for (const Header& header : *table) add(header.triggers, {ReachOf(header.role), &header});
+    for (const Header& header : *table) add(header.triggers, {ReachOf(header), &header});
   }
   for (const Syntax& syntax : Syntaxes()) add(syntax.triggers, {.syntax = &syntax});
   for (const Reader& reader : Readers())

@@ -94,21 +94,26 @@ Kind KindOfFrames(const std::vector<Frame>& frames) {
        R"(^(?:__GI_)?_*(?:assert_fail|assert_rtn|assert2|wassert)\b|^g_assertion_message)"},
       {Kind::kBufferOverflow, R"(^(?:__GI_)?__(?:stack_chk_fail|fortify_fail|report_gsfailure))"},
       {Kind::kInvalidFree, R"(^(?:RtlpHeapHandleError|RtlReportCriticalFailure))"},
-      {Kind::kStackOverflow, R"(^_+chkstk)"},
       {Kind::kException,
-       R"(^(?:__cxxabiv1::)?(?:__cxa_throw|_CxxThrowException|objc_exception_throw))"},
+       R"(^(?:__cxxabiv1::)?(?:__cxa_throw|_?CxxThrowException|objc_exception_throw))"},
       {Kind::kAbort, R"(^(?:\*?__GI_)?(?:abort|_invoke_watson|_purecall)(?:\(|$))"},
       {Kind::kSegfault, R"(^KiUserExceptionDispatch)"},
   };
+  // Further down, this name is only the nearest export of Windows' exception dispatcher.
+  if (!frames.empty() && absl::EndsWith(frames.front().function, "_chkstk")) return Kind::kStackOverflow;
   constexpr size_t kDeepest = 30;
   for (const auto& [kind, sign] : signs) {
     for (size_t i = 0; i < frames.size() && i < kDeepest; ++i) {
       const std::string& function = frames[i].function;
-      const bool may_be = !function.empty() && absl::StrContains("_*agoRK", function.front());
+      const bool may_be = !function.empty() && absl::StrContains("_*agoCRK", function.front());
       if (may_be && frames[i].language == Language::kNative && sign.FoundIn(function)) return kind;
     }
   }
   return Kind::kUnknown;
+}
+
+bool IsDebuggersOwnStop(const std::vector<Frame>& frames) {
+  return !frames.empty() && (frames.front().function == "LdrpDoDebuggerBreak" || frames.front().function == "DbgBreakPoint");
 }
 
 bool IsRunawayRecursion(const std::vector<Frame>& frames) {
@@ -209,7 +214,8 @@ bool IsSticky(const Trace& trace) {
   static const Pattern sticky(
       "device-side assert|illegal memory access|launch failure|misaligned address|illegal "
       "instruction|"
-      "uncorrectable|hardware stack error|launch timed out|invalid program counter");
+      "uncorrectable|hardware stack error|launch timed out|invalid program counter|"
+      R"(error: [a-z -]*\.\.\.$)");  // As pytest's summary cuts it.
   return trace.kind == Kind::kGpuError && sticky.FoundIn(trace.message);
 }
 

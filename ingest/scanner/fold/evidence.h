@@ -20,6 +20,9 @@ void Refine(Trace& trace, const Trace& other);
 // The kind that frames such as abort or __assert_fail show; kUnknown if none does.
 Kind KindOfFrames(const std::vector<Frame>& frames);
 
+// Whether a Windows debugger stopped the program itself, as it does at the start.
+bool IsDebuggersOwnStop(const std::vector<Frame>& frames);
+
 // Whether a stack is so deep in one recursion that it must have overflowed.
 bool IsRunawayRecursion(const std::vector<Frame>& frames);
 

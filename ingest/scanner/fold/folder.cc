@@ -224,6 +224,7 @@ void Folder::AddEcho(Report report) {
   const bool output_follows = HasHabit(report.trace.format, Habit::kOutputFollows);
   if (output_follows) suite_.reset();
   Death* death = Explaining(report);
+  if (death == nullptr && IsSticky(report.trace) && AddConsequence(report)) return;
   if (death != nullptr) {
     if (death->alias.empty()) death->alias = report.test;
     if (!ends_process && death->head.role != Role::kStack) report.trace.kind = Kind::kUnknown;
@@ -248,7 +249,7 @@ void Folder::AddStack(Report report) {
   constexpr int64_t kLabelReach = 6;
   std::optional<Report> label = std::exchange(label_, std::nullopt);
   if (label && report.place - label->place > kLabelReach) label.reset();
-  if (report.from_debugger && at_breakpoint_) return;
+  if (report.from_debugger && (at_breakpoint_ || IsDebuggersOwnStop(report.trace.frames))) return;
   if (report.from_debugger) DropScriptErrors(report);
   Death* death = Latest(report);
   if (death == nullptr || !StackJoins(*death, report, label.has_value())) {
@@ -257,12 +258,12 @@ void Folder::AddStack(Report report) {
     Report head = report;
     report.trace.frames = std::move(frames);
     head.excerpt.clear();
-    // Go calls the thread that prints its own stack running.
-    head.from_debugger |=
-        label && label->role == Role::kCrashedThread && label->trace.format != "go";
     death = Open(std::move(head));
   }
-  if (death != nullptr) OfferStack(*death, std::move(report), label ? &*label : nullptr);
+  if (death == nullptr) return;
+  // Go calls any thread that prints its own stack running.
+  if (label && label->role == Role::kCrashedThread && label->trace.format != "go") death->head.from_debugger = true;
+  OfferStack(*death, std::move(report), label ? &*label : nullptr);
 }
 
 void Folder::AddVerdict(const Report& report) {
@@ -276,6 +277,11 @@ void Folder::AddVerdict(const Report& report) {
 
   Death& last = deaths_.back();
   if (role == Role::kTestCrashed) last.head.test = report.test;
+  // In the output below a runner's verdict, the test that died is the one that never ends.
+  if (suite_ && last.head.role == Role::kEcho && suite_->offset == last.head.offset && role <= Role::kTestFailed) {
+    last.alias = suite_->test;
+    last.head.test = role == Role::kTestStarted ? report.test : last.alias;
+  }
   // Standard error overtakes the output that a dying process had buffered.
   if (role == Role::kTestStarted && last.head.test.empty() && Gap(last, report) < kAdjacent) {
     last.late_test = report.test;

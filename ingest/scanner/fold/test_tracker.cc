@@ -18,6 +18,8 @@ void TestTracker::Add(const Report& report) {
       section_.reported = true;
       break;
     case Role::kTestPassed:
+      if (report.trace.format == "go") just_passed_ = {report.test, report.place};
+      [[fallthrough]];
     case Role::kTestFailed:
     case Role::kTestsPassed:
     case Role::kTestsFailed:
@@ -52,6 +54,8 @@ void TestTracker::Situate(Report& report) {
   if (!report.test.empty()) return;
   const auto found = running_.find(report.stream);
   report.test = found != running_.end() ? found->second : last_started_;
+  // A goroutine that a test left behind panics after the test's verdict.
+  if (report.test.empty() && report.place == just_passed_.place + 1) report.test = just_passed_.test;
 }
 
 }  // namespace crashdb

@@ -29,6 +29,7 @@ class TestTracker {
   absl::flat_hash_map<std::string, std::string> running_;  // By stream.
   std::string last_started_;
   Section section_;
+  Section just_passed_;
   int64_t epoch_ = 0;
 };
 

@@ -78,8 +78,6 @@ const std::vector<Header>& CauseHeaders() {
       {kCause, "c10", {"CUDA error: ", "HIP error: ", "cuDNN error: "},
        R"((?:^(?:\w*Error: )?|terminated with exception: )(?P<message>(?:CUDA|HIP|cuDNN) error: (?P<cause>out of memory)?.*))", kGpuError, kSurvivable},
       {kCause, "c10", {"INTERNAL ASSERT FAILED"}, R"(^(?:\w+Error: )?(?P<message>.*INTERNAL ASSERT FAILED at .*))", kAssertion, kBare},
-      {kSignal, "c10", {"Exception raised from "},
-       R"(Exception raised from (?P<function>.+?) at (?P<file>.*):(?P<line>\d+) \(most recent)", kException, kSurvivable},
 
       // Test frameworks that catch a crash and carry on.
       {kCause, "gtest", {"SEH exception with code", "SEH exception", " thrown in the test body"}, R"((?P<message>SEH exception with code (?P<cause>0x\w+)))"},

@@ -73,7 +73,7 @@ const std::vector<Header>& EchoHeaders() {
       {kEcho, "launcher", {"signal: segmentation", "signal: aborted", "signal: killed", "signal: bus error"},
        "(?P<message>signal: (?P<cause>segmentation fault|aborted|killed|bus error))"},
       {kEcho, "exit-status", {"xit code", "xit Code", "xit status", "xitcode", "with code ", "status code ", "return code", "returncode",
-                              "exit value ", "] Error 13", "exited with 13"},
+                              "exit value ", "] Error 13", "exited with 13", "exited with status "},
        R"((?i)(?P<message>(?:exit ?(?:code|status|value)|exited with(?: status)?(?: code)?|(?:failed|terminated) with code|return ?code|\] Error))"
        R"([ :=']+(?P<status>0x[0-9a-f]{8}|c0[0-9a-f]{6}|-?\d+))\b)"},
   };

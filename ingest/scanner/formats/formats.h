@@ -27,6 +27,7 @@ Reader PytestReader();
 Reader PythonReader();
 Reader ExceptionReader();
 Reader TapReader();
+Reader C10Reader();
 Reader AppleIpsReader();
 
 }  // namespace crashdb

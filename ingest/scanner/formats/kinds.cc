@@ -130,7 +130,7 @@ Kind KindOfException(absl::string_view type, absl::string_view message) {
 bool IntroducesLogged(absl::string_view line) {
   static const Pattern logged(
       R"(Exception ignored|^(?:ERROR|WARNING|INFO|DEBUG|CRITICAL):[\w.]+:|(?:^|[\s\[|-])(?:WARN(?:ING)?|INFO|DEBUG|ERROR)[\]|: ] ?[^t ]|)"
-      R"(Warning: |^--- Logging error|Task exception was never|(?i:ignoring|falling back))");
+      R"(^\[W\d* |Warning: |^--- Logging error|Task exception was never|(?i:ignoring|falling back))");
   return logged.FoundIn(line);
 }
 

@@ -78,7 +78,7 @@ bool ParseVisualStudio(absl::string_view line, absl::string_view /*next*/, Stack
 // j  org.example.Cursor.seek(J)V+12
 bool ParseJvm(absl::string_view line, absl::string_view /*next*/, StackRow& row) {
   static const Pattern native(
-      R"(^[CV] +(?:\[(?P<module>[^\]]+?)(?:\+0x(?P<pc>\w+))?\] *(?P<function>.*?)(?:  \(.*\))?|0x\w+)$)");
+      R"(^[CV] +(?:\[(?P<module>[^\]]+?)(?:\+0x(?P<pc>\w+))?\] *(?:(?P<function>.*?\+0x\w+).*|.*)|0x\w+)$)");
   static const Pattern java(R"(^[jJ] +(?:\d+%? +(?:[cC]\d +)?)?(?P<function>[\w.$<>]+)\()");
   absl::ConsumePrefix(&line, "# ");
   if (line.size() < 3 || line[1] != ' ') return false;

@@ -60,7 +60,8 @@ bool ParseNode(absl::string_view line, absl::string_view /*next*/, StackRow& row
   const bool windows = !absl::StartsWith(line, "0x");
   if (!ConsumeAddress(line, row.frame, windows ? 16 : 5)) return false;
   ParseLocation(line, row.frame);
-  if (windows) row.frame.module = "node.exe";  // Its names are the nearest exports of the runtime.
+  // There, a plain C name is one of the runtime's exports, and seldom the function.
+  if (windows && !absl::StrContains(row.frame.function, "::")) row.frame.module = "node.exe";
   row.format = "node";
   return true;
 }

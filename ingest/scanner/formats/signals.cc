@@ -19,6 +19,8 @@ const std::vector<Header>& SignalHeaders() {
 
       // On Windows, faulthandler also reports exceptions that are then handled.
       {kSignal, "faulthandler", {"Fatal Python error: "}, "Fatal Python error: (?P<message>(?P<cause>.*))", kAbort},
+      {kSignal, "faulthandler", {"error: Segmentation fault", "error: Aborted", "error: Bus error"},  // With its start cut off.
+       R"(^(?:\w* ?Python|[ythn]*o?n?) ?error: (?P<message>(?P<cause>.*)))", kAbort, kNeedsStack},
       {kSignal, "faulthandler", {"Windows fatal exception: code"},
        R"(Windows fatal exception: (?P<message>code (?P<cause>0x\w+)))", Kind::kUnknown, kSurvivable},
       {kSignal, "faulthandler", {"Windows fatal exception: "},

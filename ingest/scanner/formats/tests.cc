@@ -32,7 +32,7 @@ const std::vector<Header>& TestHeaders() {
       {kTestPassed, "go", {"--- PASS: ", "--- SKIP: "}, R"(--- (?:PASS|SKIP): (?P<test>\S+))"},
       {kTestSection, "go", {"--- FAIL: "}, R"(--- FAIL: (?P<test>\S+))"},
 
-      {kTestStarted, "ctest", {" Start "}, R"(^ +Start +\d+: (?P<test>.+))"},
+      {kTestStarted, "ctest", {"  Start "}, R"(^ +Start +\d+: (?P<test>.+))"},
       {kTestPassed, "ctest", {"   Passed  "}, R"(Test +#\d+: (?P<test>.+?) \.+ +Passed)"},
       {kSuiteFailed, "ctest", {"***Failed", "***Not Run"}, R"(Test +#\d+: (?P<test>.+?) \.+ *\*\*\*(?:Failed|Not Run))"},
       {kSuiteFailed, "lit", {"FAIL: "}, R"(^FAIL: \S+ :: (?P<test>\S+))"},

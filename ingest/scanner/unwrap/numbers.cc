@@ -42,6 +42,30 @@ int64_t LineNumber(const Piece& piece) {
   return !line.digits.empty() && separated && absl::SimpleAtoi(line.digits, &number) ? number : -1;
 }
 
+// Copied from a web page, each number has a line of its own.
+void DropLoneNumbers(Pieces& pieces) {
+  const auto lone = [&](size_t at) {
+    constexpr size_t kLongest = 7;
+    const bool fits = at < pieces.size() && pieces[at].text.size() <= kLongest;
+    return fits && SplitNumber(pieces[at]).rest.empty() ? LineNumber(pieces[at]) : -1;
+  };
+  std::vector<size_t> gutter;
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    const int64_t number = lone(i);
+    if (number < 0) continue;
+    const auto counts_on = [&](size_t step) {
+      return lone(i + step) - 1 == number || (lone(i - step) >= 0 && lone(i - step) == number - 1);
+    };
+    if (counts_on(1) || counts_on(2)) gutter.push_back(i);
+  }
+  if (gutter.empty() || gutter.size() == pieces.size()) return;
+  Pieces kept;
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    if (!std::ranges::binary_search(gutter, i)) kept.push_back(pieces[i]);
+  }
+  pieces = std::move(kept);
+}
+
 Numbered SplitLabel(const Piece& piece) {
   Numbered line = SplitNumber(piece);
   if (line.rest == ":") return {line.digits, ""};
@@ -52,6 +76,7 @@ Numbered SplitLabel(const Piece& piece) {
 
 bool PeelLineNumbers(Pieces& pieces, const Triggers& triggers) {
   constexpr int kShortestRun = 3;
+  DropLoneNumbers(pieces);
   bool peeled = false;
   for (auto first = pieces.begin(), last = first; first != pieces.end(); first = last) {
     int64_t number = LineNumber(*last++);

@@ -63,7 +63,7 @@ constexpr Prefix kPrefixes[] = {
     {R"(\[((?:rank|default)\d+)\]: ?)", Prefix::kGlued},
     {R"(\[([\w.-]+:\d+)\])" CRASHDB_END, Prefix::kGlued},
     {R"(\[(\d+,\d+)\]<std(?:out|err)>:)", Prefix::kGlued},
-    {R"(\(([^()]*pid=\d+[^()]*)\))" CRASHDB_END},
+    {R"(\(((?:[^()]|\([^()]*\))*pid=\d+[^()]*)\))" CRASHDB_END},
     {R"(\[(pod/[^\]]+|[A-Za-z][^\[\]]*-\d+|gw\d+(?: std\w+)?:)\])" CRASHDB_END},
     {R"(\[  (DEATH)   \])" CRASHDB_END},
     {R"(==(\d+)==)" CRASHDB_END},
