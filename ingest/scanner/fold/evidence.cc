@@ -100,7 +100,8 @@ Kind KindOfFrames(const std::vector<Frame>& frames) {
       {Kind::kSegfault, R"(^KiUserExceptionDispatch)"},
   };
   // Further down, this name is only the nearest export of Windows' exception dispatcher.
-  if (!frames.empty() && absl::EndsWith(frames.front().function, "_chkstk")) return Kind::kStackOverflow;
+  if (!frames.empty() && absl::EndsWith(frames.front().function, "_chkstk"))
+    return Kind::kStackOverflow;
   constexpr size_t kDeepest = 30;
   for (const auto& [kind, sign] : signs) {
     for (size_t i = 0; i < frames.size() && i < kDeepest; ++i) {
@@ -113,7 +114,8 @@ Kind KindOfFrames(const std::vector<Frame>& frames) {
 }
 
 bool IsDebuggersOwnStop(const std::vector<Frame>& frames) {
-  return !frames.empty() && (frames.front().function == "LdrpDoDebuggerBreak" || frames.front().function == "DbgBreakPoint");
+  return !frames.empty() && (frames.front().function == "LdrpDoDebuggerBreak" ||
+                             frames.front().function == "DbgBreakPoint");
 }
 
 bool IsRunawayRecursion(const std::vector<Frame>& frames) {

@@ -262,7 +262,8 @@ void Folder::AddStack(Report report) {
   }
   if (death == nullptr) return;
   // Go calls any thread that prints its own stack running.
-  if (label && label->role == Role::kCrashedThread && label->trace.format != "go") death->head.from_debugger = true;
+  if (label && label->role == Role::kCrashedThread && label->trace.format != "go")
+    death->head.from_debugger = true;
   OfferStack(*death, std::move(report), label ? &*label : nullptr);
 }
 
@@ -278,7 +279,8 @@ void Folder::AddVerdict(const Report& report) {
   Death& last = deaths_.back();
   if (role == Role::kTestCrashed) last.head.test = report.test;
   // In the output below a runner's verdict, the test that died is the one that never ends.
-  if (suite_ && last.head.role == Role::kEcho && suite_->offset == last.head.offset && role <= Role::kTestFailed) {
+  if (suite_ && last.head.role == Role::kEcho && suite_->offset == last.head.offset &&
+      role <= Role::kTestFailed) {
     last.alias = suite_->test;
     last.head.test = role == Role::kTestStarted ? report.test : last.alias;
   }

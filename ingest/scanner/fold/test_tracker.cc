@@ -55,7 +55,8 @@ void TestTracker::Situate(Report& report) {
   const auto found = running_.find(report.stream);
   report.test = found != running_.end() ? found->second : last_started_;
   // A goroutine that a test left behind panics after the test's verdict.
-  if (report.test.empty() && report.place == just_passed_.place + 1) report.test = just_passed_.test;
+  if (report.test.empty() && report.place == just_passed_.place + 1)
+    report.test = just_passed_.test;
 }
 
 }  // namespace crashdb

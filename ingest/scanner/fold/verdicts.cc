@@ -10,7 +10,8 @@ constexpr int64_t kLastWords = 4;
 void WeighPass(Death& death, const Report& pass, bool this_test) {
   const Report& head = death.head;
   // If the very test passed, then even a fatal report was of a child that was meant to die.
-  if (this_test && head.role != Role::kEcho && !head.test.empty() && head.stream == pass.stream && !death.is_memory_finding()) {
+  if (this_test && head.role != Role::kEcho && !head.test.empty() && head.stream == pass.stream &&
+      !death.is_memory_finding()) {
     death.retracted = true;
   } else if (head.certainty != Certainty::kFatal && !death.confirmed) {
     // An uncaught exception outside any test may be another program's than the tests'.

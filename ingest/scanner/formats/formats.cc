@@ -15,7 +15,7 @@ const std::vector<Syntax>& Syntaxes() {
 
 const std::vector<Reader>& Readers() {
   static const std::vector<Reader> readers = {PytestReader(), PythonReader(), ExceptionReader(),
-                                              TapReader(), C10Reader(), AppleIpsReader()};
+                                              TapReader(),    C10Reader(),    AppleIpsReader()};
   return readers;
 }
 
