@@ -20,7 +20,12 @@ endif()
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 set(CRASHDB_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
-add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+add_compile_options(-Wall -Wextra)
+# Warnings are errors with the compiler that CI uses. A newer one's must not stop an install.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+  add_compile_options(-Werror)
+endif()
+add_compile_options(-Wno-missing-field-initializers)
 add_link_options(LINKER:--as-needed)
 if(CRASHDB_SANITIZE)
   add_compile_options(-fsanitize=${CRASHDB_SANITIZE} -fno-sanitize-recover=all
@@ -36,15 +41,16 @@ crashdb_layer(support PUBLIC absl::statusor absl::strings absl::str_format absl:
               Threads::Threads PRIVATE PkgConfig::icu PkgConfig::re2 PkgConfig::xxhash)
 crashdb_layer(signature PUBLIC crashdb_support PkgConfig::re2
               PRIVATE llvm_demangle tomlplusplus::tomlplusplus)
-crashdb_layer(schema PUBLIC crashdb_signature PRIVATE PkgConfig::pqxx)
+crashdb_layer(schema PUBLIC crashdb_signature PRIVATE PkgConfig::pqxx PkgConfig::pq)
 crashdb_layer(ingest PUBLIC crashdb_schema nlohmann_json::nlohmann_json
-              PRIVATE PkgConfig::archive PkgConfig::icu pugixml::pugixml)
+              PRIVATE PkgConfig::archive PkgConfig::icu PkgConfig::isal pugixml::pugixml)
 crashdb_layer(bisect PUBLIC crashdb_ingest PRIVATE PkgConfig::git2)
 
-# A folder's own build settings stand beside its code.
-foreach(folder schema ingest/source bisect)
-  include(${folder}/build.cmake OPTIONAL)
-endforeach()
+# Builds of libpqxx 7 are C++17, and lack the exception constructors that their headers declare
+# under C++20.
+if(pqxx_VERSION VERSION_LESS 8)
+  set_source_files_properties(schema/connection.cc PROPERTIES COMPILE_OPTIONS -std=c++17)
+endif()
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS tools/crashdb/*.cc)
 add_executable(crashdb ${cli_sources})

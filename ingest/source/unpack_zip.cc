@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -10,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "ingest/source/archive.h"
 #include "ingest/source/unpack.h"
+#include "support/environment.h"
 
 namespace crashdb {
 namespace {
@@ -22,8 +22,7 @@ struct SharedZip {
   std::vector<std::unique_ptr<Archive>> readers;
 
   absl::Status CopyFrom(ByteStream& stream) {
-    const char* variable = std::getenv("TMPDIR");
-    const std::string folder = variable != nullptr && *variable != '\0' ? variable : "/tmp";
+    const std::string folder = TemporaryFolder();
     std::string path = folder + "/crashdb-XXXXXX";
     copy = Descriptor(mkostemp(path.data(), O_CLOEXEC));
     if (!copy.valid()) return ErrnoError(absl::StrCat("cannot make a temporary file in ", folder));
