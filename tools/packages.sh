@@ -11,7 +11,7 @@ TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev gdb git-lfs jq procps
 LINT_PACKAGES=(clang-format-19 clang-tidy-22 shellcheck)
 BENCH_PACKAGES=(ripgrep zstd time jq)
 CI_PACKAGES=(
-  ccache dpkg-dev file chromium chromium-driver iproute2 munge slurm-client slurmctld slurmd
+  ccache dpkg-dev file chromium chromium-driver iproute2 munge nodejs slurm-client slurmctld slurmd
 )
 
 # Runs apt-get, through sudo unless as root.
