@@ -113,7 +113,8 @@ std::vector<Failure> RunTracker::Unexplained(const std::vector<Death>& crashes) 
   absl::flat_hash_set<absl::string_view> crashed_tests;
   for (const Death& crash : crashes) {
     causes.push_back(crash.head.place);
-    crashed_tests.insert({crash.head.test, crash.alias});
+    crashed_tests.insert(crash.head.test);
+    crashed_tests.insert(crash.alias);
     crashed_tests.insert(crash.consequences.begin(), crash.consequences.end());
   }
   std::vector<absl::string_view> failed_tests;
