@@ -107,7 +107,7 @@ TEST_F(Questions, TablesFitAndOnlyATerminalGetsColour) {
   }
   for (const std::string no_colour : {"", "1"}) {
     ProcessOptions command = scratch_.Command({"issues"});
-    command.argv = {"script", "-qec", ShellQuote(command.argv), "/dev/null"};
+    command.argv = {"script", "-qec", ShellJoin(command.argv), "/dev/null"};
     command.env["TERM"] = "xterm";
     command.env["NO_COLOR"] = no_colour;
     EXPECT_EQ(absl::StrContains(RunProcess(command)->out, "\033["), no_colour.empty());
