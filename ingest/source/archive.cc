@@ -82,14 +82,32 @@ class Archive::MemberStream : public ByteStream {
 
  private:
   absl::StatusOr<absl::string_view> Next() override {
-    const la_ssize_t size = archive_read_data(archive_.handle_, buffer_.data(), buffer_.size());
-    if (size >= 0) return absl::string_view(buffer_.data(), size);
-    if (size == ARCHIVE_FATAL) archive_.error_ = archive_.LastError();
-    return archive_.LastError();
+    while (block_.empty() && !at_end_) RETURN_IF_ERROR(ReadBlock());
+    // A sparse file has holes before its blocks and its end.
+    static constexpr std::array<char, 4096> kZeros = {};
+    const size_t hole = std::clamp<int64_t>(block_offset_ - offset_, 0, kZeros.size());
+    const absl::string_view piece =
+        hole > 0 ? absl::string_view(kZeros.data(), hole) : std::exchange(block_, {});
+    offset_ += piece.size();
+    return piece;
+  }
+
+  // Unlike archive_read_data, this copies nothing.
+  absl::Status ReadBlock() {
+    const void* data = nullptr;
+    size_t size = 0;
+    const int result = archive_read_data_block(archive_.handle_, &data, &size, &block_offset_);
+    if (result == ARCHIVE_FATAL) archive_.error_ = archive_.LastError();
+    at_end_ = result == ARCHIVE_EOF;
+    if (result == ARCHIVE_OK) block_ = absl::string_view(static_cast<const char*>(data), size);
+    return result == ARCHIVE_OK || at_end_ ? absl::OkStatus() : archive_.LastError();
   }
 
   Archive& archive_;
-  std::array<char, kPieceSize> buffer_;
+  absl::string_view block_;
+  la_int64_t block_offset_ = 0;
+  int64_t offset_ = 0;
+  bool at_end_ = false;
 };
 
 Archive::Archive(StreamPtr input, Packing packing)

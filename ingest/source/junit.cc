@@ -1,6 +1,7 @@
 #include "ingest/source/junit.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <mutex>
 #include <pugixml.hpp>
 #include <string>
@@ -17,6 +18,31 @@ namespace {
 
 // Reports over this size take turns, so that memory does not multiply by the number of cores.
 constexpr size_t kLargeReportBytes = 1 << 20;
+
+// What the parser may still allocate on this thread. A report of nothing but tags would otherwise
+// take twenty times its size.
+constexpr size_t kMaxTreeBytes = 72 << 20;
+thread_local size_t tree_budget = 0;
+
+void* AllocateWithinBudget(size_t size) {
+  if (size > tree_budget) return nullptr;
+  tree_budget -= size;
+  return std::malloc(size);
+}
+
+pugi::xml_parse_result Parse(std::string& xml, pugi::xml_document& document) {
+  static std::once_flag once;
+  std::call_once(once, pugi::set_memory_management_functions, AllocateWithinBudget, std::free);
+  tree_budget = kMaxTreeBytes;
+  return document.load_buffer_inplace(xml.data(), xml.size(),
+                                      pugi::parse_default & ~pugi::parse_wconv_attribute);
+}
+
+absl::Status TooLarge() {
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "a JUnit report may have at most ", kMaxJUnitBytes >> 20,
+      " MiB and about 300,000 tests; split it, or give crashdb the tests' plain output"));
+}
 
 bool IsNamed(pugi::xml_node node, absl::string_view name) { return node.name() == name; }
 
@@ -39,8 +65,9 @@ Outcome TestOutcome(pugi::xml_node test) {
 class LineCounter {
  public:
   explicit LineCounter(absl::string_view xml) : is_newline_(xml.size()) {
-    for (size_t at = xml.find('\n'); at != xml.npos; at = xml.find('\n', at + 1)) {
-      is_newline_[at] = true;
+    for (size_t at = 0; at < xml.size(); ++at) {
+      const bool is_lone_return = xml[at] == '\r' && xml.substr(at + 1, 1) != "\n";
+      if (xml[at] == '\n' || is_lone_return) is_newline_[at] = true;
     }
   }
 
@@ -167,11 +194,7 @@ absl::Status ScanJUnit(ByteStream& text, Scanner& scanner, ScanResult& result) {
   std::unique_lock turn(large_reports, std::defer_lock);
   std::string xml;
   RETURN_IF_ERROR(text.ForEachPiece([&](absl::string_view piece) {
-    if (xml.size() + piece.size() > kMaxJUnitBytes) {
-      return absl::ResourceExhaustedError(
-          absl::StrCat("a JUnit report may have at most ", kMaxJUnitBytes >> 20,
-                       " MiB; split it, or give crashdb the tests' plain output"));
-    }
+    if (xml.size() + piece.size() > kMaxJUnitBytes) return TooLarge();
     if (xml.size() + piece.size() > kLargeReportBytes && !turn) {
       turn.lock();
       xml.reserve(kMaxJUnitBytes);
@@ -182,8 +205,8 @@ absl::Status ScanJUnit(ByteStream& text, Scanner& scanner, ScanResult& result) {
 
   LineCounter lines(xml);
   pugi::xml_document document;
-  const pugi::xml_parse_result parsed = document.load_buffer_inplace(
-      xml.data(), xml.size(), pugi::parse_default & ~pugi::parse_wconv_attribute);
+  const pugi::xml_parse_result parsed = Parse(xml, document);
+  if (parsed.status == pugi::status_out_of_memory) return TooLarge();
   ReportWalker walker(scanner, lines);
   document.traverse(walker);
   result = walker.Finish();

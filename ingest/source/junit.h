@@ -8,7 +8,7 @@
 
 namespace crashdb {
 
-// A report is parsed whole, which takes about three times its size in memory.
+// A report is parsed whole.
 inline constexpr size_t kMaxJUnitBytes = 32 << 20;
 
 // Whether `text` starts as a report does. Consumes nothing.

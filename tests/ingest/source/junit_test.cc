@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "tests/common/paths.h"
 #include "tests/ingest/source/fixture.h"
 
@@ -73,6 +74,21 @@ TEST(JUnitTest, ALogThatQuotesAReportIsALog) {
 TEST(JUnitTest, RefusesAReportPastTheLimit) {
   const ScannedLog log = ScanReport("<testsuite>" + std::string(kMaxJUnitBytes, ' '));
   EXPECT_TRUE(absl::IsResourceExhausted(log.status)) << log.status;
+}
+
+TEST(JUnitTest, RefusesAReportWhoseTreeWouldFillMemory) {
+  std::string xml = "<testsuite>";
+  while (xml.size() < kMaxJUnitBytes / 4) xml += "<a/>";
+  const ScannedLog log = ScanReport(xml + "</testsuite>");
+  EXPECT_TRUE(absl::IsResourceExhausted(log.status)) << log.status;
+}
+
+TEST(JUnitTest, CountsLinesWithAnyEnding) {
+  for (const char* ending : {"\r\n", "\r"}) {
+    const ScannedLog log = ScanReport(absl::StrReplaceAll(kReport, {{"\n", ending}}));
+    ASSERT_EQ(log.result.crashes.size(), 2);
+    EXPECT_EQ(log.result.crashes[1].line, 11);
+  }
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <filesystem>
+#include <fstream>
 #include <random>
 #include <thread>
 
@@ -10,6 +12,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "ingest/source/place.h"
+#include "support/process.h"
 #include "tests/common/paths.h"
 #include "tests/ingest/source/fixture.h"
 
@@ -80,6 +83,20 @@ TEST_F(LogsTest, ALogIsTheSamePackedOrUnpacked) {
     EXPECT_EQ(packed[0].content, HashOf(members[0].second));
     EXPECT_EQ(packed[0].size, members[0].second.size());
   }
+}
+
+TEST_F(LogsTest, FillsTheHolesOfASparseFile) {
+  const std::string path = folder_.Write("logs/a.log", "start\n");
+  std::filesystem::resize_file(path, 100'000);
+  std::ofstream(path, std::ios::app) << "\n" << CrashIn("one");
+  std::filesystem::resize_file(path, 300'000);
+  const std::string tar = folder_.Path("logs.tar");
+  ASSERT_TRUE(
+      RunAndCapture({.argv = {"tar", "--sparse", "-cf", tar, "-C", folder_.Path("logs"), "."}})
+          .ok());
+  const std::vector<ScannedLog> logs = ScanAll({tar, path});
+  ASSERT_EQ(Outline(logs), (Strings{"a.log one", "a.log one"}));
+  EXPECT_EQ(logs[0].content, logs[1].content);
 }
 
 TEST_F(LogsTest, ReadsEachCompressionAlsoInSeveralParts) {
