@@ -38,7 +38,7 @@ std::string Redact(absl::string_view text) {
       {Pattern(R"((--[\w-]*)" + name + R"( +)[^\s-]\S*)")},
       {R"(\b(?:(?:gh[pousr]_|github_pat_|gl(?:pat|rt|dt|cbt)-|xox[a-z]-|AIza|ya29\.|pypi-|)"
        R"(dckr_pat_|sk-|[sr]k_(?:live|test)_)[\w-]{16,}|(?:hf|npm|bkua)_[A-Za-z0-9]{24,}|)"
-       R"(A[KS]IA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*))",
+       R"(A[KS]IA[A-Z0-9]{16,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*))",
        "[redacted]"},
   };
   std::string clean = ValidUtf8(text);

@@ -149,7 +149,10 @@ std::vector<uint32_t> PrintWords(absl::string_view masked) {
 
 std::string Title(const Trace& trace, const Basis& basis, absl::string_view test) {
   const bool typed = trace.kind == Kind::kException && !trace.type.empty();
-  const absl::string_view what = typed                          ? SplitScope(trace.type).name
+  const absl::string_view type = SplitScope(trace.type).name;
+  const bool vague =
+      absl::EqualsIgnoreCase(type, "error") || absl::EqualsIgnoreCase(type, "exception");
+  const absl::string_view what = typed ? (vague ? absl::string_view(trace.type) : type)
                                  : trace.kind == Kind::kUnknown ? "crash"
                                                                 : KindName(trace.kind);
   absl::string_view where = test.empty() ? absl::string_view(trace.program) : test;

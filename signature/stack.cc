@@ -9,9 +9,6 @@
 namespace crashdb {
 namespace {
 
-// No function is this long, so the name is only the nearest one that the module exports.
-constexpr uint64_t kNearestExportOffset = 64 * 1024;
-
 // Handlers are shallow. A cut deeper than this is an earlier signal or exception, still in
 // progress.
 constexpr size_t kDeepestCut = 40;

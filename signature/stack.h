@@ -9,6 +9,9 @@
 
 namespace crashdb {
 
+// No function is this long, so the name is only the nearest one that the module exports.
+inline constexpr uint64_t kNearestExportOffset = 64 << 10;
+
 struct JudgedFrame {
   const Frame* frame = nullptr;
   std::string name;    // Normalized. Empty if unknown, or only the nearest export.

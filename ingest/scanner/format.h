@@ -23,9 +23,10 @@ enum class Reach {
 
 // A line that says something: one row of a table.
 //
-// The pattern's named groups fill the report: message, type, test, program, pid, thread and count;
-// function, file and line, of a frame that the header names; and the kind, from `cause` (words or a
-// code), `signal` (a number) or `status` (an exit status, which must be that of a death).
+// The pattern's named groups fill the report: message, type, test, program (or command), pid,
+// thread and count; function, file and line, of a frame that the header names; and the kind, from
+// `cause` (words or a code), `signal` (a number) or `status` (an exit status, which must be that of
+// a death).
 struct Header {
   Role role;
   const char* format;

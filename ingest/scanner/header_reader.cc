@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "ingest/scanner/formats/commands.h"
 #include "ingest/scanner/formats/kinds.h"
 #include "ingest/scanner/formats/location.h"
 
@@ -69,6 +70,10 @@ std::optional<Report> ReadHeader(const Header& header, const Stream& stream, siz
   if (header.role > Role::kDetail) return report;
   report.trace.type = Clipped(match->Named("type"), 200);
   report.trace.program = Clipped(match->Named("program"), 200);
+  if (const absl::string_view command = match->Named("command"); !command.empty()) {
+    report.trace.program = ProgramOfCommand(command);
+  }
+  if (IsDeath(header.role)) report.last_program = ProgramAbove(stream, at);
   report.pid = Clipped(match->Named("pid"), 30);
   SetFunction(match->Named("function"), report.named);
   SetSource(match->Named("file"), report.named);

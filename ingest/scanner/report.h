@@ -67,6 +67,7 @@ struct Report {
   Trace trace;  // As much of it as this piece tells.
   Frame named;  // The function that a header names.
   std::string test;
+  std::string last_program;  // Of a command shown above it, for want of a better name.
   std::string thread;
   std::string pid;
   int count = 0;               // Of failed tests.

@@ -16,6 +16,7 @@ constexpr size_t kMaxNoise = 4;
 // Between numbered rows, gdb's `bt full` lists the locals.
 constexpr size_t kMaxNoiseInSequence = 400;
 constexpr size_t kTriggerReach = 12;
+constexpr int64_t kFarRow = 1000;
 
 // A program's own handler has any name, but the C library's trampoline always stands below it.
 void MarkTrampoline(std::vector<Frame>& frames) {
@@ -133,8 +134,10 @@ void StackReader::Add(StackRow row, size_t at) {
   if (frames_.size() == 2 * kMaxFrames && first_.outermost_first) {
     frames_.erase(frames_.begin(), frames_.begin() + kMaxFrames);
   }
-  if (frames_.size() <= kMaxFrames || first_.outermost_first)
-    frames_.push_back(std::move(row.frame));
+  // A debugger may print only the two ends of a very deep stack.
+  const bool is_inner =
+      frames_.size() <= kMaxFrames && (frames_.empty() || row.index < first_.index + kFarRow);
+  if (is_inner || first_.outermost_first) frames_.push_back(std::move(row.frame));
 }
 
 void StackReader::Close() {

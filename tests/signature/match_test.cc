@@ -25,8 +25,9 @@ TEST(Match, AnotherCallerOrReporterJoins) {
 }
 
 TEST(Match, SharedCallersAreOnlySimilar) {
-  const Matched matched = MatchAgainst(Print(Kind::kSegfault, {"Evict", "Insert", "Load", "main"}),
-                                       Print(Kind::kSegfault, {"Rehash", "Insert", "Load", "main"}));
+  const Matched matched =
+      MatchAgainst(Print(Kind::kSegfault, {"Evict", "Insert", "Load", "Start", "main"}),
+                   Print(Kind::kSegfault, {"Rehash", "Insert", "Load", "Start", "main"}));
   EXPECT_FALSE(matched.issue);
   ASSERT_EQ(matched.similar.size(), 1);
   EXPECT_EQ(matched.similar[0].issue, 1);
@@ -35,13 +36,16 @@ TEST(Match, SharedCallersAreOnlySimilar) {
 TEST(Match, TwoBugsInOneHelperStayApart) {
   for (const char* helper : {"memcpy", "abort", "util::RequireThat", "Span::operator[]"}) {
     EXPECT_FALSE(MatchAgainst(Print(Kind::kSegfault, {helper, "Encode", "main"}),
-                              Print(Kind::kSegfault, {helper, "Decode", "main"})).issue) << helper;
+                              Print(Kind::kSegfault, {helper, "Decode", "main"}))
+                     .issue)
+        << helper;
   }
 }
 
 TEST(Match, TwoAssertionsOfOneFunctionStayApart) {
   EXPECT_FALSE(MatchAgainst(Print(Kind::kAssertion, {"Evict", "main"}, "Assertion `page' failed"),
-                            Print(Kind::kAssertion, {"Evict", "main"}, "Assertion `!dirty' failed")).issue);
+                            Print(Kind::kAssertion, {"Evict", "main"}, "Assertion `!dirty' failed"))
+                   .issue);
 }
 
 TEST(Match, ACrashWithNoStackJoinsNothing) {

@@ -16,10 +16,12 @@ bool SameSignature(const Trace& a, const Trace& b) {
 }
 
 TEST(Sign, HashesTaggedFieldsFromTheFirstFrameToBlame) {
-  const Signing signing = Signed(TraceOf(
-      Kind::kAbort, {"on_fatal", "<signal handler called>", "raise", "abort", "std::vector<int>::at",
-                     "??", "db::Seek(int)", "db::Get", "db::Serve", "main"}));
-  EXPECT_EQ(signing.hashed, "version 1\nkind abort\nframe db::Seek\nframe db::Get\nframe db::Serve\n");
+  const Signing signing =
+      Signed(TraceOf(Kind::kAbort, {"on_fatal", "<signal handler called>", "raise", "abort",
+                                    "std::vector<int>::at", "??", "db::Seek(int)", "db::Find",
+                                    "db::Serve", "main"}));
+  EXPECT_EQ(signing.hashed,
+            "version 1\nkind abort\nframe db::Seek\nframe db::Find\nframe db::Serve\n");
   EXPECT_EQ(signing.signature, HashOf(signing.hashed));
   EXPECT_EQ(signing.title, "abort in db::Seek");
 }
@@ -67,11 +69,13 @@ TEST(Sign, MasksValuesAndKeepsCodesAndConditions) {
   const auto same = [](Kind kind, const char* a, const char* b) {
     return SameSignature(TraceOf(kind, {"Run"}, a), TraceOf(kind, {"Run"}, b));
   };
-  EXPECT_TRUE(same(Kind::kException, "shape [2, 3] of 'x' in /tmp/a1", "shape [7] of 'y' in /var/b"));
+  EXPECT_TRUE(
+      same(Kind::kException, "shape [2, 3] of 'x' in /tmp/a1", "shape [7] of 'y' in /var/b"));
   EXPECT_FALSE(same(Kind::kException, "SEH code 0xc00000fd", "SEH code 0xc0000005"));
   EXPECT_FALSE(same(Kind::kGpuError, "CUDNN_STATUS_BAD_PARAM", "CUDNN_STATUS_INTERNAL_ERROR"));
   EXPECT_FALSE(same(Kind::kAssertion, "Assertion `n > 0' failed", "Assertion `n > 1' failed"));
-  EXPECT_TRUE(same(Kind::kAssertion, "Check failed: a == b (1 vs. 2)", "Check failed: a == b (7 vs. 9)"));
+  EXPECT_TRUE(
+      same(Kind::kAssertion, "Check failed: a == b (1 vs. 2)", "Check failed: a == b (7 vs. 9)"));
 }
 
 TEST(Sign, DeathsWithNoStackAreNotOneBucket) {
@@ -97,7 +101,8 @@ TEST(Encoding, RoundTripsAndRefusesWhatIsCut) {
   trace.related = trace.frames;
   const std::string bytes = EncodeTrace(trace);
   EXPECT_EQ(DecodeTrace(bytes), trace);
-  for (size_t size = 0; size < bytes.size(); ++size) EXPECT_FALSE(DecodeTrace(bytes.substr(0, size)));
+  for (size_t size = 0; size < bytes.size(); ++size)
+    EXPECT_FALSE(DecodeTrace(bytes.substr(0, size)));
   const Fingerprint print = Signed(trace).fingerprint;
   EXPECT_EQ(DecodeFingerprint(EncodeFingerprint(print)), print);
 }

@@ -87,6 +87,7 @@ void Absorb(Death& death, Report report) {
   if (head.test.empty() || (absl::EndsWith(head.test, ".py") && !report.test.empty())) {
     head.test = report.test;
   }
+  if (head.last_program.empty()) head.last_program = report.last_program;
   if (head.pid.empty()) head.pid = report.pid;
   if (!report.thread.empty()) head.thread = report.thread;
   Extend(death, report);

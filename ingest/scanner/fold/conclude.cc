@@ -138,6 +138,7 @@ Crash ToCrash(Death death) {
   trace.frames = std::move(death.native.frames);
   InsertNamed(std::move(death.head.named), trace.frames);
   std::ranges::move(death.interpreted.frames, std::back_inserter(trace.frames));
+  if (trace.program.empty()) trace.program = std::move(death.head.last_program);
   RedactAll(trace.frames);
   RedactAll(trace.related);
   trace.message = Redact(trace.message);

@@ -119,7 +119,7 @@ bool IsDebuggersOwnStop(const std::vector<Frame>& frames) {
 }
 
 bool IsRunawayRecursion(const std::vector<Frame>& frames) {
-  constexpr size_t kShallowest = 30;
+  constexpr size_t kShallowest = 20;
   if (frames.size() < kShallowest) return false;
   // The printing stopped, or the limit was reached, while a few functions still went round.
   const size_t half = frames.size() / 2;

@@ -113,9 +113,10 @@ bool Folder::CameFirst(const Death& echo, const Report& report) const {
     return false;
   }
   const std::string& format = echo.head.trace.format;
-  return (suite_ && suite_->offset == echo.head.offset) ||
-         (format != "shell" &&
-          Gap(echo, report) < (format == "android" ? kTombstoneDelay : kAdjacent));
+  const bool heads_suite =
+      suite_ && suite_->offset <= echo.head.offset && echo.head.place - suite_->place <= kAdjacent;
+  return heads_suite || (format != "shell" &&
+                         Gap(echo, report) < (format == "android" ? kTombstoneDelay : kAdjacent));
 }
 
 Death* Folder::Open(Report report) {

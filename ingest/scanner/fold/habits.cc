@@ -10,7 +10,8 @@ bool HasHabit(absl::string_view format, Habit habit) {
   static const std::pair<Habit, std::vector<absl::string_view>> table[] = {
       {kChecksMemory, {"sanitizer", "valgrind"}},
       {kPostMortem,
-       {"gdb", "lldb", "windbg", "visual-studio", "systemd-coredump", "coredumpctl", "macos"}},
+       {"gdb", "lldb", "windbg", "visual-studio", "systemd-coredump", "coredumpctl", "macos",
+        "jvm"}},
       {kRestatesStop, {"lldb", "windbg", "visual-studio"}},
       {kExitsInOrder, {"python", "pytest", "java"}},
       {kDiesByFault, {"dotnet", "node"}},

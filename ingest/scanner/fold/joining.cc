@@ -93,6 +93,10 @@ bool EchoJoins(const Death& death, const Report& echo) {
     return head.certainty == Certainty::kFatal && !OtherTest(death, echo) &&
            !HasHabit(head.trace.format, Habit::kExitsInOrder);
   }
+  // An exception that failed a test has left the process alive.
+  if (head.trace.kind == Kind::kException && !head.test.empty() &&
+      echo.trace.kind == Kind::kSegfault)
+    return false;
   // A launcher kills the other ranks once one has died.
   const bool collateral = echo.trace.kind == Kind::kKilled && format != "shell" && gap <= kNear;
   const bool survived = head.certainty == Certainty::kSurvivable && gap > kNear;
@@ -101,7 +105,8 @@ bool EchoJoins(const Death& death, const Report& echo) {
 
 bool StackJoins(const Death& death, const Report& stack, bool labelled) {
   const int64_t gap = Gap(death, stack);
-  if (death.head.role == Role::kEcho || death.ended) return stack.from_debugger && gap <= kFar;
+  const bool post_mortem = stack.from_debugger || HasHabit(stack.trace.format, Habit::kPostMortem);
+  if (death.head.role == Role::kEcho || death.ended) return post_mortem && gap <= kFar;
   if (death.head.role == Role::kStack) return labelled && gap <= kClose;
   if (stack.from_debugger) return gap <= kFar && death.head.certainty < Certainty::kBare;
   if (!death.has_stack() && !death.formats.empty()) return gap <= kFar;

@@ -38,16 +38,17 @@ const std::vector<Header>& EchoHeaders() {
       {kEcho, "bazel", {"TIMEOUT in "}, R"(^(?P<test>//\S+) +(?P<message>TIMEOUT) in )", kTimeout},
       {kEcho, "meson", {" killed by signal ", " TIMEOUT  "},
        R"(^ *\d+/\d+ (?P<test>.+?) +(?:FAIL .*(?P<message>killed by signal (?P<signal>\d+))|(?P<cause>TIMEOUT) ))"},
+      {kEcho, "tox", {": exit -"}, R"(^\S+: (?P<message>exit (?P<status>-\d+)) \([\d.]+ seconds\) .*?> (?P<command>.*))"},
       {kEcho, "surefire", {"VM terminated without properly"}, "(?P<message>The forked VM terminated)", kKilled},
       {kEcho, "dotnet", {"Test host process crashed"}, "(?P<message>Test host process crashed)", kKilled},
 
       // Shells and make.
       {kEcho, "shell", deaths,
-       R"((?:line \d+:|^\[\d+\][ +-]*) +(?:(?P<pid>\d+) +)?)" CRASHDB_DEATH R"((?:: \d+)?(?: +\(core dumped\))?(?: +(?:\w+=\S* +)*(?P<program>\S+))?)"},
+       R"((?:line \d+:|^\[\d+\][ +-]*) +(?:(?P<pid>\d+) +)?)" CRASHDB_DEATH R"((?:: \d+)?(?: +\(core dumped\))?(?: +(?P<command>\S.*))?)"},
       {kEcho, "shell", deaths, R"((?:^|\.|\*\*\* \[(?P<program>.*)\] ))" CRASHDB_DEATH R"((?:: \d+)?(?: \(core dumped\))? *$)"},
       {kEcho, "shell", deaths, CRASHDB_DEATH R"( +\(core dumped\))"},
       {kEcho, "shell", {"segmentation fault  ", "segmentation fault (core", " abort (core", " abort      ", " bus error  ", " killed     "},
-       R"((?:zsh:|\d+) (?P<message>(?P<cause>segmentation fault|abort|bus error|killed))(?: \(core dumped\))?  +(?P<program>\S+))"},
+       R"((?:zsh:|\d+) (?P<message>(?P<cause>segmentation fault|abort|bus error|killed))(?: \(core dumped\))?  +(?P<command>\S.*))"},
 
       // The kernel, containers and schedulers.
       {kEcho, "kernel", {"]: segfault at "}, R"((?P<program>[\w.-]+)\[\d+\]: (?P<message>segfault) at )", kSegfault},
@@ -66,8 +67,8 @@ const std::vector<Header>& EchoHeaders() {
        R"(^Timeout has been exceeded|^Build timed out|^No output has been received|^Too long with no output))", kTimeout},
 
       // Launchers, in their many wordings.
-      {kEcho, "launcher", {"signal SIG", "signal: SIG", "Signals.SIG", ", SIGSEGV", ", SIGABRT", ", SIGILL", ", SIGBUS", ", SIGKILL"},
-       R"((?P<message>(?:(?:with|by|[Rr]eceived|due to|on) signal:? |<Signals\.|\(signal: \d+, ))" CRASHDB_SIGNAL_NAME ")"},
+      {kEcho, "launcher", {"signal SIG", "signal=SIG", "signal: SIG", "Signals.SIG", ", SIGSEGV", ", SIGABRT", ", SIGILL", ", SIGBUS", ", SIGKILL"},
+       R"((?P<message>(?:(?:with|by|[Rr]eceived|due to|on) signal:? |\bsignal=|<Signals\.|\(signal: \d+, ))" CRASHDB_SIGNAL_NAME ")"},
       {kEcho, "launcher", {" on signal ", " by signal ", "with signal ", "due to signal ", "(signal ", "Signal 1", "Signal 6", "Signal 9"},
        R"((?P<message>(?:(?:exited|killed|terminated|died|failed) (?:on|by|with|due to) signal|\(signal|traceback : Signal|KILLED BY SIGNAL:) (?P<signal>\d+)))"},
       {kEcho, "launcher", {"signal: segmentation", "signal: aborted", "signal: killed", "signal: bus error"},

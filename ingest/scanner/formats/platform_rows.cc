@@ -4,6 +4,7 @@
 #include "absl/strings/strip.h"
 #include "ingest/scanner/formats/formats.h"
 #include "ingest/scanner/formats/location.h"
+#include "signature/stack.h"
 
 namespace crashdb {
 namespace {
@@ -22,7 +23,9 @@ bool Fill(const Pattern& pattern, absl::string_view line, const char* format, St
   const uint64_t start = ParseHex(match->Named("start"));
   if (!frame.function.empty() && offset != 0) frame.offset = offset;
   if (start != 0 && pc >= start) frame.offset = pc - start;
-  SetAddress(pc != 0 || !frame.function.empty() ? pc : offset, frame);
+  // With no address, the offset from a module or an export still marks a place within one build.
+  const bool named = !frame.function.empty() && offset < kNearestExportOffset;
+  SetAddress(pc != 0 || named ? pc : offset, frame);
   SetSource(match->Named("file"), frame);
   absl::string_view number = match->Named("line");
   ConsumeNumber(number, frame.line);

@@ -71,8 +71,8 @@ const std::vector<Header>& SignalHeaders() {
       // Programs' own handlers, in their many wordings.
       {kSignal, "handler", {"aught signal", "eceived signal", "ot signal", "atal signal", "Signal (", "aught SIG", "eceived SIG",
                             "rror: signal ", "rashed with signal", "aught deadly signal"},
-       R"((?i)(?:(?:caught|received|got|fatal|error:|crashed with|deadly) signal:? ?\(?|^\W*signal \(|(?:caught|received) ))"
-       R"((?P<message>(?P<signal>11|[4678])\b|(?P<cause>SIG(?:SEGV|ABRT|BUS|FPE|ILL))))", Kind::kUnknown, kNeedsStack},
+       R"((?i)(?P<message>(?:(?:caught|received|got|fatal|error:|crashed with|deadly) signal:? ?\(?|^\W*signal \(|(?:caught|received) ))"
+       R"((?:(?P<signal>11|[4678])\b|(?P<cause>SIG(?:SEGV|ABRT|BUS|FPE|ILL)))))", Kind::kUnknown, kNeedsStack},
   };
   // clang-format on
   return headers;

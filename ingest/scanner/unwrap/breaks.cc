@@ -91,16 +91,19 @@ size_t CutTriggers(absl::string_view text, const std::vector<size_t>& ends, cons
 }
 
 // Most Jenkins logs have whole lines. One that does not shows it: a trigger lies across two pieces,
-// or a piece stops within a quoted file name, or holds a mere letter or two.
+// or so does a quoted file name, an address or a qualified name, or a piece is a mere letter or
+// two.
 bool IsFragmented(absl::string_view text, const std::vector<size_t>& ends, const Sieve& sieve) {
   static const Pattern cut(
-      R"(File "[^"]*$|^[a-z]{1,2}$|^[\w:]*\)[ ,\[]|^\w*, line \d|(?:#\d+|0x[0-9a-f]*|::|\bat) ?$)");
+      R"(File "[^"\n]*\n|\n[a-z]{1,2}\n|\n\w*, line \d|0x[0-9a-f]*\n[0-9a-f]*(?: in |\])|\b0x\n|)"
+      R"(\w::\n\w|\w\n::\w|#\d+ *\n *0x|\sat ?\n[\w/.]+[(:])");
+  std::string pieces = "\n";
   size_t start = 0;
   for (const size_t end : ends) {
-    if (cut.FoundIn(text.substr(start, end - start))) return true;
+    absl::StrAppend(&pieces, text.substr(start, end - start), "\n");
     start = end;
   }
-  return CutTriggers(text, ends, sieve) > 0;
+  return cut.FoundIn(pieces) || CutTriggers(text, ends, sieve) > 0;
 }
 
 // Decides, for a run of pieces that may be fragments, where their lines really end.

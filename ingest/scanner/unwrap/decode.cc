@@ -84,11 +84,11 @@ void AppendLines(const Piece& text, Pieces& lines, TextStore& store, bool number
     if (marked) line = WithoutMarkup(line, store);
     while (absl::ConsumeSuffix(&line, "\r")) continue;
     // After a carriage return a progress bar or a GitLab section starts the line again.
-    for (size_t end = 0; (end = line.find('\r')) != absl::string_view::npos; piece.offset += end) {
-      lines.push_back(piece.With(line.substr(0, end)));
-      line.remove_prefix(end + 1);
+    for (size_t start = 0, end = 0; end != absl::string_view::npos; start = end + 1) {
+      end = line.find('\r', start);
+      lines.push_back(piece.With(line.substr(start, end - start), start));
+      lines.back().after_return = start > 0;
     }
-    lines.push_back(piece.With(line));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "ingest/scanner/unwrap/stream.h"
 
 namespace crashdb {
@@ -19,6 +20,7 @@ struct Piece {
   int64_t number = 0;
   uint64_t offset = 0;
   Joint joint = kWhole;
+  bool after_return = false;  // It follows a carriage return, so its prefix is on the piece before.
 
   // The same place in the log, `skipped` bytes on, with other text.
   Piece With(absl::string_view other, size_t skipped = 0) const {
@@ -36,8 +38,9 @@ class TextStore {
   // The name of the stream that `label` marks within the stream `outer`.
   absl::string_view Substream(absl::string_view outer, absl::string_view label) {
     if (outer.empty() || label.empty()) return outer.empty() ? label : outer;
-    return absl::EndsWith(outer, label) ? outer
-                                        : Keep(std::string(outer) + "/" + std::string(label));
+    absl::string_view rest = outer;
+    const bool repeated = absl::ConsumeSuffix(&rest, label) && (rest.empty() || rest.back() == '/');
+    return repeated ? outer : Keep(std::string(outer) + "/" + std::string(label));
   }
 
  private:

@@ -48,6 +48,7 @@ constexpr Prefix kPrefixes[] = {
     {CRASHDB_DATE CRASHDB_CLOCK CRASHDB_ZONE R"((?::| \||\t)?)" CRASHDB_END},
     {R"(\[)" CRASHDB_DATE CRASHDB_CLOCK R"(Z\])" CRASHDB_END, Prefix::kFragment},
     {R"(\[(?:)" CRASHDB_DATE ")?" CRASHDB_CLOCK CRASHDB_ZONE R"(\](?:[Wi ]?:(?:\t|$)| |$))"},
+    {R"(\d\d:\d\d:\d\d  )", Prefix::kFragment},  // As Jenkins' web page shows its stamps.
     {CRASHDB_CLOCK CRASHDB_END},
     {R"(\[ *\d+\.\d{6}\] )"},
     // syslog and journald.
@@ -168,7 +169,11 @@ void PeelEach(Pieces& pieces, TextStore& store) {
   LastPrefixes last;
   Pieces peeled;
   peeled.reserve(pieces.size());
-  for (const Piece& piece : pieces) Peel(piece, last, peeled, store);
+  for (const Piece& piece : pieces) {
+    const absl::string_view above = peeled.empty() ? piece.stream : peeled.back().stream;
+    Peel(piece, last, peeled, store);
+    if (piece.after_return && peeled.back().stream.empty()) peeled.back().stream = above;
+  }
   pieces = std::move(peeled);
 }
 

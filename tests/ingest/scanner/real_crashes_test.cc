@@ -36,7 +36,7 @@ OWN void Count() { total = total + 1; }
 OWN int Race() { std::thread a(Count), b(Count); a.join(); b.join(); return 0; }
 }
 int main(int, char** argv) {
-#define CASE(name, ...) if (!strcmp(argv[1], #name)) total = app::name(__VA_ARGS__);
+#define CASE(name, ...) if (!strcmp(argv[1], #name)) app::total = app::name(__VA_ARGS__);
   CASE(ReadNull) CASE(ReadFreed) CASE(WritePast) CASE(FreeTwice) CASE(Forget)
   CASE(Insist) CASE(Parse) CASE(Add) CASE(Ping, 0) CASE(Race)
 }
@@ -55,7 +55,9 @@ class RealCrash : public testing::Test {
     return RunProcess({.argv = {"setarch", "--addr-no-randomize", "bash", "-c",
                                 "ulimit -c 0 -s 1024; " + command + "; exit"},
                        .cwd = folder_.path(),
-                       .env = {{"ASAN_OPTIONS", {}}, {"DEBUGINFOD_URLS", {}}, {"LC_ALL", "C"},
+                       .env = {{"ASAN_OPTIONS", {}},
+                               {"DEBUGINFOD_URLS", {}},
+                               {"LC_ALL", "C"},
                                {"UBSAN_OPTIONS", "print_stacktrace=1"}},
                        .merge_stderr = true})
         .value()
@@ -113,7 +115,8 @@ TEST_F(RealCrash, OneBugIsOneIssueInEveryBuildAndTool) {
   Build("-O2");
   EXPECT_EQ(index.Match(Expect(InGdb("ReadNull"), title)).issue, 1);
   EXPECT_EQ(index.Match(Expect("valgrind ./app ReadNull", title)).issue, 1);
-  EXPECT_EQ(index.Match(Expect("valgrind ./app ReadFreed", "use-after-free in app::ReadFreed")).issue, 2);
+  EXPECT_EQ(
+      index.Match(Expect("valgrind ./app ReadFreed", "use-after-free in app::ReadFreed")).issue, 2);
 }
 
 TEST_F(RealCrash, InPython) {

@@ -94,7 +94,9 @@ TEST(Scanner, ReadsAProjectsOwnCrashLine) {
     [[crash]]
     trigger = "GEO PANIC: "
     pattern = 'GEO PANIC: (?P<message>.*)'
-    kind = "panic")", "rules").value();
+    kind = "panic")",
+                                   "rules")
+                          .value();
   const absl::string_view log = "GEO PANIC: the grid is torn\n";
   EXPECT_TRUE(Scan(log).crashes.empty());
   const ScanResult result = ScanText(log, rules);
@@ -105,9 +107,11 @@ TEST(Scanner, ReadsAProjectsOwnCrashLine) {
 
 TEST(Facts, APullRequestOnGitHub) {
   const std::string head(40, 'a'), base(40, 'b');
-  const LogFacts facts = Scan(absl::StrCat(
-      "2026-03-02T02:10:11.0000000Z Complete job name: linux (gcc)\n",
-      "2026-03-02T02:10:12.0000000Z HEAD is now at 1234abc Merge ", head, " into ", base, "\n")).facts;
+  const LogFacts facts =
+      Scan(absl::StrCat("2026-03-02T02:10:11.0000000Z Complete job name: linux (gcc)\n",
+                        "2026-03-02T02:10:12.0000000Z HEAD is now at 1234abc Merge ", head,
+                        " into ", base, "\n"))
+          .facts;
   EXPECT_EQ(facts.job, "linux (gcc)");
   EXPECT_EQ(facts.commit, head);
   EXPECT_EQ(facts.base, base);
@@ -135,9 +139,17 @@ TEST(Facts, OnlyAWholeGreenJobHasPassed) {
   for (const auto& [log, outcome] : cases) EXPECT_EQ(Scan(log).facts.outcome, outcome) << log;
 }
 
+TEST(Scanner, TellsBareDeathsApartByTheirCommand) {
+  const auto title = [](const std::string& log) { return Signatures(Scan(log)).at(0).substr(33); };
+  EXPECT_EQ(title("+ SEED=1 timeout 60 python -X dev train.py\nSegmentation fault\n"),
+            "segfault in train.py");
+  EXPECT_EQ(title("a.sh: line 3:  81 Bus error  python3 -m bench -v\n"), "segfault in bench");
+}
+
 TEST(Facts, AFailedTestBesideACrashIsUnexplained) {
-  const ScanResult result =
-      Scan("[ RUN      ] Sum.Adds\n[  FAILED  ] Sum.Adds (0 ms)\n" + Segfault("Sum.Wraps"));
+  const ScanResult result = Scan("[ RUN      ] Sum.Adds\n[  FAILED  ] Sum.Adds (0 ms)\n" +
+                                 Segfault("Sum.WrapsAtTheLargestValue") +
+                                 "[  FAILED  ] Sum.WrapsAtTheLargestValue (0 ms)\n");
   EXPECT_EQ(result.crashes.size(), 1);
   ASSERT_EQ(result.unexplained.size(), 1);
   EXPECT_EQ(result.unexplained[0].title, "Sum.Adds failed");
