@@ -7,6 +7,7 @@
 #include "bisect/findings.h"
 #include "bisect/inquiry.h"
 #include "bisect/lab/borrowed_checkout.h"
+#include "bisect/lab/files.h"
 #include "bisect/lab/lab.h"
 #include "support/hash.h"
 
@@ -18,7 +19,8 @@ constexpr size_t kLeaders = 3;
 
 // Names the journal. It covers all that could change what a run does or means, and nothing that
 // only steers the search, so that a bisection can go on with more jobs or a larger budget.
-std::string JournalKey(const Brief& brief, const Project& project) {
+std::string JournalKey(const Brief& brief) {
+  const Project& project = brief.project;
   const BisectOptions& options = brief.options;
   const Reproducer& reproducer = options.reproducer;
   const std::vector<std::string> fields = {
@@ -35,34 +37,31 @@ std::string JournalKey(const Brief& brief, const Project& project) {
       reproducer.rules.ProjectText(),
       absl::FormatDuration(reproducer.timeout),
       absl::FormatDuration(reproducer.build_timeout),
-      absl::StrJoin({kSignerVersion, static_cast<int>(reproducer.checkout), int{options.clean}},
+      absl::StrJoin({kSignerVersion, static_cast<int>(reproducer.checkout), int{reproducer.clean}},
                     ",")};
   return HashOf(ShellJoin(fields)).Hex().substr(0, 16);
 }
 
 class Bisection {
  public:
-  Bisection(const Brief& brief, const Project& project, Journal& journal,
-            const BisectListener& listener)
+  Bisection(const Brief& brief, Journal& journal, const BisectListener& listener)
       : brief_(brief),
         journal_(journal),
         listener_(listener),
-        lab_(project, brief.options.reproducer, journal, brief.options.limits.jobs),
-        clean_(brief.options.clean) {}
+        lab_(brief.project, brief.options.reproducer, journal, brief.options.limits.jobs) {}
 
   absl::StatusOr<BisectResult> Run(std::unique_ptr<Inquiry> inquiry) {
-    ASSIGN_OR_RETURN(Conclusion conclusion, Pursue(*inquiry));
-    if (conclusion.status == Conclusion::kNoChange && CouldBeStale(*inquiry)) {
-      Note("both ends fail; trying again in a fresh work tree");
-      clean_ = true;
-      lab_.Reset();
-      ASSIGN_OR_RETURN(conclusion, Pursue(*inquiry));
-      if (conclusion.status != Conclusion::kNoChange) {
-        notes_.emplace_back("The build left stale products behind, so it went on as with --clean.");
-      }
-    }
+    Announce(inquiry->range());
+    ASSIGN_OR_RETURN(Conclusion conclusion, Solve(*inquiry));
     RETURN_IF_ERROR(FollowToLatestEdge(inquiry, conclusion));
 
+    if (lab_.second_attempt() && conclusion.status == Conclusion::kFound) {
+      notes_.push_back(absl::StrCat(
+          "The first attempt was misled, by stale build products or by a change of the machine. ",
+          "This is the result of a second",
+          brief_.options.reproducer.checkout == CheckoutMode::kPrivate ? ", made as with --clean."
+                                                                       : "."));
+    }
     ASSIGN_OR_RETURN(BisectResult result, DescribeFindings(brief_, *inquiry, conclusion));
     result.notes.insert(result.notes.end(), notes_.begin(), notes_.end());
     result.runs = CountRuns();
@@ -77,6 +76,21 @@ class Bisection {
     if (listener_.on_note) listener_.on_note(text);
   }
 
+  void Announce(const Range& range) const {
+    if (range.hashes[range.start] != brief_.older) {
+      Note(absl::StrCat(ShortHash(brief_.older), " is not on the way to ",
+                        ShortHash(range.hashes.back()), "; starting from ",
+                        ShortHash(range.hashes[range.start]), ", which both contain"));
+    }
+    for (const std::string& file : brief_.project.edited_command_files) {
+      Note(absl::StrCat("each commit runs its own ", file, "; to use your edited one, add --keep"));
+    }
+    if (!journal_.runs().empty()) {
+      Note(absl::StrCat("going on after probe ", journal_.runs().size(),
+                        " of an unfinished bisection"));
+    }
+  }
+
   int CountRuns() const {
     return static_cast<int>(std::ranges::count_if(
         journal_.runs(), [](const RunRecord& run) { return run.run_seconds.has_value(); }));
@@ -89,42 +103,58 @@ class Bisection {
     }));
   }
 
-  // Once trees are cleaned, the runs in the others no longer count.
-  std::vector<const RunRecord*> TrustedRuns() const {
+  void Update(Inquiry& inquiry) const {
     std::vector<const RunRecord*> runs;
     for (const RunRecord& run : journal_.runs()) {
-      if (run.clean_tree || !clean_) runs.push_back(&run);
+      if (run.second_attempt == lab_.second_attempt()) runs.push_back(&run);
     }
-    return runs;
+    inquiry.Update(runs, CountRuns());
   }
 
   // Whether another commit's build products may be why the passing end crashed.
-  bool CouldBeStale(const Inquiry& inquiry) const {
+  bool PassingEndCouldBeStale(const Inquiry& inquiry) const {
     return brief_.options.reproducer.checkout == CheckoutMode::kPrivate &&
            std::ranges::any_of(inquiry.judged(), [&](const Inquiry::Judged& judged) {
-             return judged.run->commit == brief_.hunt.passing_end && !judged.run->clean_tree;
+             return judged.run->commit == brief_.hunt.passing_end && judged.run->on_leftovers;
            });
+  }
+
+  // Starts over once, if the runs are not to be trusted.
+  absl::StatusOr<Conclusion> Solve(Inquiry& inquiry) {
+    ASSIGN_OR_RETURN(const Conclusion conclusion, Pursue(inquiry));
+    if (lab_.second_attempt()) return conclusion;
+    if (conclusion.status == Conclusion::kUnsteady) {
+      Note("the leading suspect did not behave the same way again; starting over");
+    } else if (conclusion.status == Conclusion::kNoChange && PassingEndCouldBeStale(inquiry)) {
+      Note("both ends fail; trying again in a clean work tree");
+    } else {
+      return conclusion;
+    }
+    lab_.StartOver();
+    return Pursue(inquiry);
   }
 
   // Probes until the search concludes.
   absl::StatusOr<Conclusion> Pursue(Inquiry& inquiry) {
-    inquiry.Update(TrustedRuns());
+    Update(inquiry);
     while (true) {
-      const Holdings held = lab_.Held(inquiry.range());
-      const Step step = inquiry.search().Next(held);
+      const Step step = inquiry.search().Next(lab_.Held(inquiry.range()));
       if (step.conclusion) {
         if (step.conclusion->status != Conclusion::kOlderBug) return *step.conclusion;
         inquiry.ExcludeOlderBranches();
-        inquiry.Update(TrustedRuns());
+        Update(inquiry);
         continue;
       }
-      if (listener_.on_round) listener_.on_round(Progress(inquiry, step.probes, held));
+      if (listener_.on_round) listener_.on_round(Progress(inquiry, step.probes));
       const size_t earlier = journal_.runs().size();
-      RETURN_IF_ERROR(lab_.Run(step.probes, inquiry.range(), clean_));
-      inquiry.Update(TrustedRuns());
+      RETURN_IF_ERROR(lab_.Run(step.probes, inquiry.range()));
+      Update(inquiry);
       for (size_t i = earlier; i < journal_.runs().size() && listener_.on_run; ++i) {
         listener_.on_run(journal_.runs()[i], inquiry.judge().Weigh(journal_.runs()[i]));
       }
+      const std::string target = inquiry.judge().TargetName();
+      if (std::exchange(target_, target) != target && !target.empty())
+        Note("looking for " + target);
     }
   }
 
@@ -142,7 +172,7 @@ class Bisection {
       ASSIGN_OR_RETURN(Range range, LoadRange(brief_.repository, hashes[*gap], hashes.back(),
                                               brief_.options.first_parent));
       std::unique_ptr<Inquiry> later = std::make_unique<Inquiry>(brief_, std::move(range));
-      ASSIGN_OR_RETURN(const Conclusion later_conclusion, Pursue(*later));
+      ASSIGN_OR_RETURN(const Conclusion later_conclusion, Solve(*later));
       if (later_conclusion.status == Conclusion::kNoChange) {
         notes_.push_back(absl::StrCat(gone, " seemed to undo it, but crashes too."));
         break;
@@ -155,8 +185,7 @@ class Bisection {
     return absl::OkStatus();
   }
 
-  BisectProgress Progress(const Inquiry& inquiry, const std::vector<Probe>& probes,
-                          const Holdings& held) const {
+  BisectProgress Progress(const Inquiry& inquiry, const std::vector<Probe>& probes) const {
     const Range& range = inquiry.range();
     const JointPosterior& posterior = inquiry.search().posterior();
     const CommitIndex suspects = range.graph.size() - range.roots;
@@ -176,8 +205,7 @@ class Bisection {
       if (commit.ok()) progress.leaders.push_back({*commit, posterior.Probability(*leader)});
     }
     for (const Probe& probe : probes) {
-      const bool builds = !brief_.options.reproducer.build.empty() &&
-                          std::ranges::count(held[probe.job], probe.commit) == 0;
+      const bool builds = probe.build && !brief_.options.reproducer.build.empty();
       (builds ? progress.building : progress.running).push_back(range.hashes[probe.commit]);
     }
     if (posterior.tried().size() >= 2)
@@ -189,14 +217,17 @@ class Bisection {
   Journal& journal_;
   const BisectListener& listener_;
   Lab lab_;
-  bool clean_;
+  std::string target_;  // As last announced.
   std::vector<std::string> notes_;
 };
 
 absl::StatusOr<Brief> MakeBrief(const Repository& repository, const BisectOptions& options,
-                                const Project& project, const Range& range) {
+                                const Project& project, const std::string& older,
+                                const Range& range) {
   Brief brief{.repository = repository,
               .options = options,
+              .project = project,
+              .older = older,
               .hunt = {.failing_end = range.hashes.back(),
                        .passing_end = range.hashes[range.start],
                        .any_failure = options.any_failure}};
@@ -211,22 +242,6 @@ absl::StatusOr<Brief> MakeBrief(const Repository& repository, const BisectOption
   return brief;
 }
 
-void Announce(const Range& range, const std::string& older, const Project& project,
-              const Journal& journal, const std::function<void(const std::string&)>& note) {
-  if (range.hashes[range.start] != older) {
-    note(absl::StrCat(ShortHash(older), " is not on the way to ", ShortHash(range.hashes.back()),
-                      "; starting from ", ShortHash(range.hashes[range.start]),
-                      ", which both contain"));
-  }
-  for (const std::string& file : project.edited_command_files) {
-    note(absl::StrCat("each commit runs its own ", file, "; to use your edited one, add --keep"));
-  }
-  if (!journal.runs().empty()) {
-    note(absl::StrCat("going on after probe ", journal.runs().size(),
-                      " of an unfinished bisection"));
-  }
-}
-
 }  // namespace
 
 absl::StatusOr<BisectResult> Bisect(const Repository& repository, const BisectOptions& options,
@@ -235,24 +250,25 @@ absl::StatusOr<BisectResult> Bisect(const Repository& repository, const BisectOp
   ASSIGN_OR_RETURN(const std::string older, repository.Resolve(options.older));
   ASSIGN_OR_RETURN(const std::string newer, repository.Resolve(options.newer));
   ASSIGN_OR_RETURN(Range range, LoadRange(repository, older, newer, options.first_parent));
-  ASSIGN_OR_RETURN(const Project project, ReadProject(repository, options.reproducer));
-  ASSIGN_OR_RETURN(const Brief brief, MakeBrief(repository, options, project, range));
+  ASSIGN_OR_RETURN(Project project, ReadProject(repository, options.reproducer));
+  ASSIGN_OR_RETURN(const Brief brief, MakeBrief(repository, options, project, older, range));
   auto inquiry = std::make_unique<Inquiry>(brief, std::move(range));
   if (inquiry->misses_paths()) {
     return absl::InvalidArgumentError(
         "no commit in the range changes a --path; name a file or a folder, with no wildcard");
   }
-  ASSIGN_OR_RETURN(
-      const std::unique_ptr<Journal> journal,
-      Journal::Open(options.work_folder, JournalKey(brief, project), options.reproducer.rules));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Journal> journal,
+                   Journal::Open(options.work_folder, JournalKey(brief), options.reproducer.rules));
   std::unique_ptr<BorrowedCheckout> borrowed;
   if (options.reproducer.checkout == CheckoutMode::kInPlace) {
     ASSIGN_OR_RETURN(borrowed, BorrowedCheckout::Borrow(project));
+  } else if (options.reproducer.checkout == CheckoutMode::kPrivate) {
+    project.snapshot = journal->TreesFolder() + "/snapshot";
+    RETURN_IF_ERROR(CopyUsersFiles(project, project.top, project.snapshot));
   }
-  if (listener.on_note) Announce(inquiry->range(), older, project, *journal, listener.on_note);
 
   absl::StatusOr<BisectResult> result =
-      Bisection(brief, project, *journal, listener).Run(std::move(inquiry));
+      Bisection(brief, *journal, listener).Run(std::move(inquiry));
   if (borrowed) {
     const absl::Status returned = borrowed->Return();
     if (!result.ok()) RETURN_IF_ERROR(returned);

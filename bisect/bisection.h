@@ -27,7 +27,6 @@ struct BisectOptions {
   bool any_failure = false;
   bool deterministic = false;
   bool first_parent = false;
-  bool clean = false;
 };
 
 struct BisectProgress {
@@ -67,7 +66,7 @@ struct BisectResult {
   Conclusion::Status status = Conclusion::kFound;
   // Oldest first. The culprit alone, if it was found.
   std::vector<std::string> candidates;
-  double confidence = 0;
+  double confidence = 0;  // In the candidates; 0 if nothing is claimed.
   // The share of runs that crashed at the commits that have the bug.
   std::optional<double> crash_rate;
   int runs = 0;

@@ -65,6 +65,40 @@ void CountSides(const Inquiry& inquiry, CommitIndex culprit, BisectResult& resul
   }
 }
 
+// A commit that adds or sharpens a test is the first to fail, however old the bug.
+void NoteChangedTests(const Brief& brief, BisectResult& result) {
+  std::vector<std::string> tests = brief.project.command_files;
+  for (const std::string& file : result.files_on_stack) {
+    if (absl::StrContains(absl::AsciiStrToLower(file), "test")) tests.push_back(file);
+  }
+  std::erase_if(tests, [&](const std::string& file) {
+    return std::ranges::count(brief.project.kept, file) != 0;
+  });
+  if (tests.empty()) return;
+  const auto changed = brief.repository.ChangedFiles(result.after.commit.hash, tests);
+  if (!changed.ok() || changed->empty()) return;
+  result.notes.push_back(absl::StrCat(
+      "It changes ", changed->front(),
+      ", and so perhaps only the test. To run today's version at every commit, add --keep ",
+      ShellQuote(brief.project.AsTyped(changed->front())), "."));
+}
+
+// With no crash report to go by, two failures look alike if they end alike.
+void NoteOtherWords(const Brief& brief, const Inquiry& inquiry, BisectResult& result) {
+  const Witness& failing = brief.options.fix ? result.before.front() : result.after;
+  const RunRecord* here = LastRun(inquiry, failing.commit.hash, {RunVerdict::kCrash});
+  const RunRecord* end = LastRun(inquiry, brief.hunt.failing_end, {RunVerdict::kCrash});
+  if (result.target_crash || here == nullptr || end == nullptr) return;
+  const auto words = [](std::string line) {
+    std::erase_if(line, [](char c) { return !absl::ascii_isalpha(c); });
+    return line;
+  };
+  if (words(here->last_line) == words(end->last_line)) return;
+  result.notes.push_back(absl::StrCat(
+      "Check that it is the same failure: ", ShortHash(here->commit), " ended with ",
+      here->QuotedEnding(), ", and ", ShortHash(end->commit), " with ", end->QuotedEnding(), "."));
+}
+
 void ExplainCulprit(const Brief& brief, const Inquiry& inquiry, BisectResult& result) {
   const CommitDescription& culprit = result.after.commit;
   const std::string subject = absl::AsciiStrToLower(culprit.subject);
@@ -84,6 +118,8 @@ void ExplainCulprit(const Brief& brief, const Inquiry& inquiry, BisectResult& re
     const auto shared = brief.repository.ChangedFiles(culprit.hash, inquiry.stack_files());
     if (shared.ok()) result.files_on_stack = *shared;
   }
+  NoteChangedTests(brief, result);
+  NoteOtherWords(brief, inquiry, result);
   if (result.without_bug.crashes > 0) {
     result.notes.push_back(
         absl::StrCat("The crash shows on both sides of this commit, which made it ",
@@ -141,7 +177,20 @@ void Explain(const Brief& brief, const Inquiry& inquiry, const Conclusion& concl
             std::ceil(100 * (1 - std::pow(0.01, 1.0 / result.with_bug.passes)))));
       }
       break;
+    case Conclusion::kUnsteady:
+      result.notes.emplace_back(
+          "Twice, the leading suspect and its parent did not behave the same way again. So runs "
+          "depend on something besides the commit: the machine, files that earlier builds or runs "
+          "left, or jobs that share a folder.");
+      break;
     case Conclusion::kNoChange:
+      if (const std::string& start = result.before.front().commit.hash;
+          start != brief.older && !brief.options.fix) {
+        result.notes.push_back(absl::StrCat(
+            ShortHash(start), " is where the two histories part. If ", ShortHash(brief.older),
+            " passes, its branch has a fix: find it with --fix ", ShortHash(start), " ",
+            ShortHash(brief.older), "."));
+      }
       result.notes.push_back(
           absl::StrCat(brief.options.fix ? "The fix may be newer" : "The bug may be older",
                        " than this range. If not, ", WhyBothEndsFail(brief.options.reproducer)));

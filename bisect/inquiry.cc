@@ -79,7 +79,7 @@ void Inquiry::ExcludeOlderBranches() {
   search_.reset();
 }
 
-void Inquiry::Update(const std::vector<const RunRecord*>& runs) {
+void Inquiry::Update(const std::vector<const RunRecord*>& runs, int spent) {
   judge_.emplace(brief_.hunt, runs);
   if (weighed_target_ != judge_->TargetName()) {
     weighed_target_ = judge_->TargetName();
@@ -95,6 +95,8 @@ void Inquiry::Update(const std::vector<const RunRecord*>& runs) {
   };
   if (!search_ || std::ranges::mismatch(judged_, judged, same).in1 != judged_.end()) {
     SearchLimits limits = brief_.options.limits;
+    for (const Judged& counted : judged) spent -= counted.run->run_seconds ? 1 : 0;
+    limits.max_runs -= spent;
     const Reproducer& reproducer = brief_.options.reproducer;
     // Only a private tree can be copied, and only a build is worth it.
     if (reproducer.checkout != CheckoutMode::kPrivate || reproducer.build.empty())
@@ -108,7 +110,9 @@ void Inquiry::Update(const std::vector<const RunRecord*>& runs) {
                      .verdict = judged[i].verdict,
                      .build_seconds = run.build_seconds,
                      .run_seconds = run.run_seconds,
-                     .used_spare = run.used_spare});
+                     .used_spare = run.used_spare,
+                     .on_leftovers = run.on_leftovers,
+                     .recheck = run.recheck});
   }
   judged_ = std::move(judged);
 }

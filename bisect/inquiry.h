@@ -7,6 +7,7 @@
 
 #include "bisect/bisection.h"
 #include "bisect/lab/judge.h"
+#include "bisect/lab/project.h"
 #include "bisect/range.h"
 
 namespace crashdb {
@@ -15,6 +16,8 @@ namespace crashdb {
 struct Brief {
   const Repository& repository;
   const BisectOptions& options;
+  const Project& project;
+  std::string older;  // The older revision, which need not be in the range.
   Hunt hunt;
   std::vector<std::string> paths;  // From the top of the checkout.
 };
@@ -34,8 +37,9 @@ class Inquiry {
   bool misses_paths() const;
 
   // Judges `runs`, which must outlive the next call, and brings the search up to date. The search
-  // starts again from them if an earlier verdict or the prior has changed.
-  void Update(const std::vector<const RunRecord*>& runs);
+  // starts again from them if an earlier verdict or the prior has changed. `spent` counts every run
+  // against the budget, also those that are not among `runs`.
+  void Update(const std::vector<const RunRecord*>& runs, int spent);
 
   // From the next Update on, commits that do not descend from the start count as untestable.
   void ExcludeOlderBranches();

@@ -6,6 +6,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "bisect/lab/files.h"
 #include "bisect/lab/launch.h"
 #include "signature/redact.h"
 #include "support/text.h"
@@ -34,7 +35,6 @@ Job::Job(const Project& project, const Reproducer& reproducer, std::string folde
     : project_(project), reproducer_(reproducer), folder_(std::move(folder)) {
   if (reproducer.checkout == CheckoutMode::kInPlace) {
     tree_.emplace(project, project.top, reproducer.cancel);
-    tree_is_new_ = false;
   } else if (reproducer.checkout == CheckoutMode::kPrivate) {
     // Some builds take the project's name from its folder.
     const absl::string_view name = project.top.empty() ? "tree" : BaseName(project.top);
@@ -49,13 +49,6 @@ std::vector<std::string> Job::Held() const {
     held.insert(spare.commit == newest_build_ ? held.begin() : held.end(), spare.commit);
   }
   return held;
-}
-
-void Job::Reset() {
-  RemoveTree(folder_);
-  current_.reset();
-  spares_.clear();
-  tree_is_new_ = reproducer_.checkout == CheckoutMode::kPrivate;
 }
 
 std::string Job::SparePath(const std::string& commit) const {
@@ -102,9 +95,11 @@ void Job::KeepOnly(const std::vector<std::string>& commits) {
 }
 
 absl::Status Job::Prepare(const Order& order, RunRecord& record) {
+  if (!order.base.empty()) Restore(order.base);
   KeepOnly(order.keep);
   newest_build_ = order.commit;
-  record.clean_tree = std::exchange(tree_is_new_, false) || order.clean;
+  record.on_leftovers =
+      !order.clean && (tree_ ? tree_->HasLeftovers() : !reproducer_.build.empty());
   if (tree_) RETURN_IF_ERROR(tree_->CheckOut(order.commit, order.clean));
   if (!reproducer_.build.empty()) {
     RETURN_IF_ERROR(Execute(order, /*is_build=*/true, record));
@@ -116,7 +111,7 @@ absl::Status Job::Prepare(const Order& order, RunRecord& record) {
   }
   if (tree_ && (!reproducer_.build.empty() || !project_.kept.empty()))
     RETURN_IF_ERROR(tree_->Mark());
-  current_ = {order.commit, record.clean_tree};
+  current_ = {order.commit, record.on_leftovers};
   return absl::OkStatus();
 }
 
@@ -145,7 +140,7 @@ void Job::NoteMissingFile(RunRecord& record) const {
   for (const std::string& file : project_.command_files) {
     std::error_code error;
     if (fs::exists(fs::path(tree_->path()) / file, error)) continue;
-    const std::string typed = fs::path(file).lexically_relative(project_.subfolder);
+    const std::string typed = project_.AsTyped(file);
     record.stage = RunRecord::kCannotStart;
     record.last_line =
         absl::StrCat(typed, " is not in this commit; add --keep ", ShellQuote(typed));
@@ -154,8 +149,8 @@ void Job::NoteMissingFile(RunRecord& record) const {
 
 absl::StatusOr<RunRecord> Job::Run(const Order& order) {
   RunRecord record{.commit = order.commit};
-  if (Restore(order.commit) && (!tree_ || tree_->Undo().ok())) {
-    record.clean_tree = current_->clean_tree;
+  if (!order.build && Restore(order.commit) && (!tree_ || tree_->Undo().ok())) {
+    record.on_leftovers = current_->on_leftovers;
     record.used_spare = order.commit != newest_build_;
   } else {
     const absl::Time start = absl::Now();

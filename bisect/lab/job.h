@@ -16,11 +16,14 @@
 
 namespace crashdb {
 
+// A Probe, with hashes.
 struct Order {
   std::string commit;
-  std::vector<std::string> keep;  // Before a build: the earlier builds that are worth keeping.
-  bool clean = false;             // Remove build products first.
-  std::string log_stem;           // The start of the path of each log.
+  bool build = false;
+  std::vector<std::string> keep;
+  std::string base;      // May be empty.
+  bool clean = false;    // Remove build products first.
+  std::string log_stem;  // The start of the path of each log.
 };
 
 class Job {
@@ -31,17 +34,17 @@ class Job {
   // The commits that can be run without a build, the newest build first.
   std::vector<std::string> Held() const;
 
-  // Builds the commit unless it is held, and runs it once. What goes wrong with the commit is in
-  // the record; an error ends the bisection.
+  // Builds the commit if that is ordered or it is not held, and runs it once. What goes wrong with
+  // the commit is in the record; an error ends the bisection.
   absl::StatusOr<RunRecord> Run(const Order& order);
 
-  // Forgets all builds.
-  void Reset();
+  // Forgets all builds. The next is still incremental.
+  void Forget() { KeepOnly({}); }
 
  private:
   struct Build {
     std::string commit;
-    bool clean_tree = false;
+    bool on_leftovers = false;
   };
 
   std::string SparePath(const std::string& commit) const;
@@ -55,7 +58,6 @@ class Job {
   const Reproducer& reproducer_;
   std::string folder_;
   std::optional<WorkTree> tree_;  // None with --no-checkout.
-  bool tree_is_new_ = true;
   std::optional<Build> current_;
   std::vector<Build> spares_;
   std::string newest_build_;

@@ -10,7 +10,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "bisect/lab/work_tree.h"
+#include "bisect/lab/files.h"
 #include "signature/encoding.h"
 
 namespace crashdb {
@@ -39,7 +39,9 @@ void Fields(Coder& coder, Entry& entry) {
   coder.Field(entry.run.last_line);
   coder.Field(entry.run.log);
   coder.Field(entry.run.used_spare);
-  coder.Field(entry.run.clean_tree);
+  coder.Field(entry.run.on_leftovers);
+  coder.Field(entry.run.recheck);
+  coder.Field(entry.run.second_attempt);
   coder.Field(entry.build_time);
   coder.Field(entry.run_time);
   coder.List(entry.traces_and_tests, [&](auto& crash) {
@@ -120,9 +122,7 @@ absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(const std::string& root,
   return journal;
 }
 
-Journal::~Journal() { RemoveTree(folder_ + "/trees"); }
-
-std::string Journal::JobFolder(int job) const { return absl::StrCat(folder_, "/trees/", job); }
+Journal::~Journal() { RemoveTree(TreesFolder()); }
 
 absl::Status Journal::Append(RunRecord run) {
   const std::scoped_lock lock(appending_);

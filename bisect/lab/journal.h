@@ -24,7 +24,7 @@ class Journal {
   // A run keeps its address as others are added.
   const std::deque<RunRecord>& runs() const { return runs_; }
   std::string LogFolder() const { return folder_ + "/logs"; }
-  std::string JobFolder(int job) const;
+  std::string TreesFolder() const { return folder_ + "/trees"; }
 
   // Several threads may append at once.
   absl::Status Append(RunRecord run);

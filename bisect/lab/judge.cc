@@ -1,6 +1,7 @@
 #include "bisect/lab/judge.h"
 
 #include <algorithm>
+#include <csignal>
 
 namespace crashdb {
 namespace {
@@ -31,6 +32,24 @@ bool IsPlainExit(const RunRecord& run) {
          (run.exit_status <= 128 || run.exit_status > 192);
 }
 
+// Sanitizers print these and carry on.
+bool IsWarning(const SeenCrash& seen) {
+  const Kind kind = seen.crash.trace.kind;
+  return kind == Kind::kUndefinedBehavior || kind == Kind::kDataRace || kind == Kind::kLeak ||
+         kind == Kind::kUninitialized;
+}
+
+// Of several reports in one run, the one that ended it is wanted. An exception may have ended only
+// a thread or a test.
+int Gravity(const SeenCrash* seen) {
+  return IsWarning(*seen) ? 0 : seen->crash.trace.kind == Kind::kException ? 1 : 2;
+}
+
+// A sanitizer that halts exits or aborts, so its warning does not explain any other signal.
+bool Explains(const SeenCrash& seen, const RunRecord& run) {
+  return !IsWarning(seen) || run.exit_status <= 128 || run.exit_status == 128 + SIGABRT;
+}
+
 }  // namespace
 
 Judge::Judge(const Hunt& hunt, const std::vector<const RunRecord*>& runs)
@@ -58,16 +77,18 @@ Judge::Judge(const Hunt& hunt, const std::vector<const RunRecord*>& runs)
 void Judge::ChooseTarget(const std::vector<const RunRecord*>& failing) {
   for (const bool allow_usual : {false, true}) {
     for (const RunRecord* run : failing) {
-      // What a hung program prints as it is stopped depends on where it happened to be.
-      const auto crash = std::ranges::find_if(run->crashes, [&](const SeenCrash& seen) {
-        return !run->timed_out && (allow_usual || !IsUsual(seen));
-      });
-      if (crash != run->crashes.end()) {
-        crashes_ = {*crash};
+      std::vector<const SeenCrash*> causes;
+      bool explained = false;
+      for (const SeenCrash& seen : run->crashes) {
+        // What a hung program prints as it is stopped depends on where it happened to be.
+        if (run->timed_out || !Explains(seen, *run)) continue;
+        explained = !(usual_ && usual_->Succeeded());
+        if (allow_usual || !IsUsual(seen)) causes.push_back(&seen);
+      }
+      if (!causes.empty()) {
+        crashes_ = {*std::ranges::max(causes, {}, Gravity)};
         return;
       }
-      const bool explained =
-          !run->timed_out && !run->crashes.empty() && !(usual_ && usual_->Succeeded());
       if (!run->Succeeded() && !explained &&
           (allow_usual || !usual_ || !SameEnding(*run, *usual_))) {
         ending_ = *run;
@@ -94,9 +115,10 @@ bool Judge::ShowsTarget(const RunRecord& run) const {
   }
   if (!run.Testable()) return false;
   if (run.timed_out || ending_->timed_out) return SameEnding(run, *ending_);
-  if (!std::ranges::all_of(run.crashes, [&](const SeenCrash& seen) { return IsUsual(seen); })) {
-    return false;
-  }
+  const auto is_another = [&](const SeenCrash& seen) {
+    return Explains(seen, run) && !IsUsual(seen);
+  };
+  if (std::ranges::any_of(run.crashes, is_another)) return false;
   // A test runner's status may count its failures.
   return SameEnding(run, *ending_) ||
          (IsPlainExit(run) && IsPlainExit(*ending_) && !EndsAsUsual(run));

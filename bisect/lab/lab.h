@@ -1,7 +1,6 @@
 // Carries out the planner's probes on a set of jobs, and journals them.
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "bisect/lab/job.h"
@@ -20,17 +19,20 @@ class Lab {
 
   // Runs the probes side by side. A launcher's own failure says nothing about a commit: that probe
   // is tried again, and it is an error if the launcher keeps failing.
-  absl::Status Run(const std::vector<Probe>& probes, const Range& range, bool clean);
+  absl::Status Run(const std::vector<Probe>& probes, const Range& range);
 
-  // Throws every build away.
-  void Reset();
+  // Throws every build away. From now on runs belong to the second attempt, for which private trees
+  // are cleaned between commits. A resumed bisection is in the attempt of its last run.
+  void StartOver();
+  bool second_attempt() const { return second_attempt_; }
 
  private:
-  absl::Status RunOne(Job& job, const Order& order);
+  absl::Status RunOne(const Probe& probe, Order order);
 
   const Reproducer& reproducer_;
   Journal& journal_;
   std::vector<Job> jobs_;
+  bool second_attempt_;
 };
 
 }  // namespace crashdb

@@ -58,8 +58,12 @@ std::string DigestOfFiles(const std::vector<std::string>& files, const Project& 
         size > kLargestHashed
             ? absl::StrCat(size, " ", fs::last_write_time(file, error).time_since_epoch().count())
             : ReadFile(file).value_or("");
-    // A program in the checkout is a product of the build, which --in-place itself replaces.
-    if (absl::StartsWith(content, "\177ELF") && project.FromTop(file).ok()) continue;
+    // A program in the checkout is a product of the build, unless it is copied to the trees.
+    const absl::StatusOr<std::string> inside = project.FromTop(file);
+    if (absl::StartsWith(content, "\177ELF") && inside.ok() &&
+        std::ranges::count(project.untracked, *inside) == 0) {
+      continue;
+    }
     hasher.Add(absl::StrCat(file, ":", content.size(), ":", content));
   }
   return hasher.Digest().Hex();
@@ -101,6 +105,16 @@ absl::Status ReadCommandFiles(const std::vector<std::string>& files, Project& pr
   return absl::OkStatus();
 }
 
+// Submodules at different depths may share a name. The last setting wins: that of the top level.
+void ReadSubmodules(Project& project) {
+  for (const char* reach : {"--recursive", "--quiet"}) {
+    const auto urls =
+        GitList(project, {"submodule", "foreach", "--quiet", reach,
+                          R"(printf 'submodule.%s.url=%s\000' "$name" "$toplevel/$sm_path")"});
+    if (urls.ok()) std::ranges::copy(*urls, std::back_inserter(project.local_submodules));
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> Project::FromTop(const std::string& path) const {
@@ -111,6 +125,10 @@ absl::StatusOr<std::string> Project::FromTop(const std::string& path) const {
     return absl::InvalidArgumentError(absl::StrCat(path, " is outside the checkout ", top));
   }
   return relative == "." ? "" : std::string(absl::StripSuffix(relative.string(), "/"));
+}
+
+std::string Project::AsTyped(const std::string& from_top) const {
+  return fs::path(from_top).lexically_relative(subfolder);
 }
 
 absl::StatusOr<Project> ReadProject(const Repository& repository, const Reproducer& reproducer) {
@@ -126,17 +144,15 @@ absl::StatusOr<Project> ReadProject(const Repository& repository, const Reproduc
   std::vector<std::string> files = NamedFiles(folder, {reproducer.build});
   files.insert(files.end(), command_files.begin(), command_files.end());
   RETURN_IF_ERROR(ReadKept(reproducer, project, files));
-  project.reproducer_digest = DigestOfFiles(files, project);
-  if (project.top.empty() || reproducer.checkout == CheckoutMode::kNone) return project;
-
-  RETURN_IF_ERROR(ReadCommandFiles(command_files, project));
-  ASSIGN_OR_RETURN(project.untracked, GitList(project, {"ls-files", "-zo", "--exclude-standard"}));
-  if (fs::exists(project.top + "/.gitmodules", error)) {
-    project.local_submodules =
-        GitList(project, {"submodule", "foreach", "--quiet",
-                          R"(printf 'submodule.%s.url=%s\000' "$name" "$toplevel/$sm_path")"})
-            .value_or(std::vector<std::string>());
+  if (!project.top.empty() && reproducer.checkout != CheckoutMode::kNone) {
+    RETURN_IF_ERROR(ReadCommandFiles(command_files, project));
   }
+  if (!project.top.empty() && reproducer.checkout == CheckoutMode::kPrivate) {
+    ASSIGN_OR_RETURN(project.untracked,
+                     GitList(project, {"ls-files", "-zo", "--exclude-standard"}));
+    if (fs::exists(project.top + "/.gitmodules", error)) ReadSubmodules(project);
+  }
+  project.reproducer_digest = DigestOfFiles(files, project);
   return project;
 }
 

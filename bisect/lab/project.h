@@ -25,9 +25,14 @@ struct Project {
   std::vector<std::string> local_submodules;
   // A hash of the files that the command and the build name, and of the kept ones.
   std::string reproducer_digest;
+  // A folder with the untracked and kept files as they were at the start. Private trees are filled
+  // from it, so that the user can go on working.
+  std::string snapshot;
 
   // `path` as the user typed it, made relative to `top`. InvalidArgument if it lies outside.
   absl::StatusOr<std::string> FromTop(const std::string& path) const;
+  // The reverse.
+  std::string AsTyped(const std::string& from_top) const;
 };
 
 absl::StatusOr<Project> ReadProject(const Repository& repository, const Reproducer& reproducer);

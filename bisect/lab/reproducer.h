@@ -19,6 +19,7 @@ struct Reproducer {
   absl::Duration timeout = absl::Hours(1);
   absl::Duration build_timeout = absl::Hours(12);
   CheckoutMode checkout = CheckoutMode::kPrivate;
+  bool clean = false;             // Remove build products between commits.
   std::vector<std::string> keep;  // Paths, as the user typed them.
   Rules rules = Rules::BuiltIn();
   // Once it is true, whatever is running is ended and the bisection returns Cancelled.

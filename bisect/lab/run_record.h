@@ -29,7 +29,9 @@ struct RunRecord {
   std::optional<double> build_seconds;  // With the checkout. Unset if the job held the commit.
   std::optional<double> run_seconds;
   bool used_spare = false;
-  bool clean_tree = false;  // No other commit's build products were there.
+  bool on_leftovers = false;  // Another commit's products may have been there for the build.
+  bool recheck = false;
+  bool second_attempt = false;
 
   // Whether the command ran, and did not ask to skip the commit or fail to find a program.
   bool Testable() const {

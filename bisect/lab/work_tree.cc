@@ -4,16 +4,13 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
+#include "bisect/lab/files.h"
 #include "support/file.h"
 
 namespace crashdb {
 namespace {
 
 namespace fs = std::filesystem;
-
-// A larger untracked file is taken for data that is only read, and is linked to.
-constexpr uintmax_t kLargestCopied = 64 << 20;
 
 // The user's settings come first, for their remotes, filters and credentials.
 constexpr absl::string_view kOverrides = R"([core]
@@ -27,19 +24,6 @@ constexpr absl::string_view kOverrides = R"([core]
   auto = false
 )";
 
-// Keeps the time, so that a build does not take an old product of the user's for up to date.
-void CopyOrLink(const fs::path& from, const fs::path& to, std::error_code& error) {
-  fs::create_directories(to.parent_path(), error);
-  const fs::file_status status = fs::symlink_status(from, error);
-  if (fs::is_symlink(status)) {
-    fs::copy_symlink(from, to, error);
-  } else if (!fs::is_regular_file(status) || fs::file_size(from, error) > kLargestCopied) {
-    fs::create_symlink(from, to, error);
-  } else if (fs::copy_file(from, to, error)) {
-    fs::last_write_time(to, fs::last_write_time(from, error), error);
-  }
-}
-
 }  // namespace
 
 WorkTree::WorkTree(const Project& project, std::string path, const std::atomic<bool>* cancel)
@@ -50,7 +34,11 @@ bool WorkTree::HasSubmodules() const {
   return fs::exists(path_ + "/.gitmodules", error);
 }
 
-absl::Status WorkTree::Git(std::vector<std::string> arguments) const {
+absl::Status WorkTree::Git(const std::vector<std::string>& arguments) const {
+  return GitOutput(arguments).status();
+}
+
+absl::StatusOr<std::string> WorkTree::GitOutput(std::vector<std::string> arguments) const {
   if (!in_place()) {
     // A spare build is a copy. If its new inodes counted as changes, all would be built again.
     arguments.insert(arguments.begin(),
@@ -59,13 +47,17 @@ absl::Status WorkTree::Git(std::vector<std::string> arguments) const {
   ProcessOptions git = GitCommand(path_, arguments);
   // The user's checkout is never left half way.
   if (!in_place()) git.cancel = cancel_;
-  return RunAndCapture(git).status();
+  return RunAndCapture(git);
 }
 
-absl::Status WorkTree::GitEverywhere(const std::vector<std::string>& arguments) const {
-  RETURN_IF_ERROR(Git(arguments));
-  if (!HasSubmodules()) return absl::OkStatus();
-  return Git({"submodule", "foreach", "--quiet", "--recursive", "git " + ShellJoin(arguments)});
+absl::StatusOr<std::string> WorkTree::GitEverywhere(
+    const std::vector<std::string>& arguments) const {
+  ASSIGN_OR_RETURN(const std::string here, GitOutput(arguments));
+  if (!HasSubmodules()) return here;
+  ASSIGN_OR_RETURN(
+      const std::string below,
+      GitOutput({"submodule", "foreach", "--quiet", "--recursive", "git " + ShellJoin(arguments)}));
+  return here + below;
 }
 
 // A repository of its own that borrows the user's objects. `git worktree` would share their stash,
@@ -83,10 +75,9 @@ absl::Status WorkTree::Create() const {
   ASSIGN_OR_RETURN(const std::string config, ReadFile(git_dir + "/config"));
   RETURN_IF_ERROR(WriteFile(git_dir + "/config", absl::StrCat(config, kOverrides)));
   // Builds take their version from `git describe`.
-  ASSIGN_OR_RETURN(
-      const std::string tags,
-      RunAndCapture(GitCommand(path_, {"--git-dir", project_.git_dir, "for-each-ref",
-                                       "--format=%(objectname) %(refname)", "refs/tags"})));
+  ASSIGN_OR_RETURN(const std::string tags,
+                   GitOutput({"--git-dir", project_.git_dir, "for-each-ref",
+                              "--format=%(objectname) %(refname)", "refs/tags"}));
   return WriteFile(git_dir + "/packed-refs", tags);
 }
 
@@ -111,20 +102,20 @@ absl::Status WorkTree::CheckOutPrivately(const std::string& commit, bool clean) 
   }
   RETURN_IF_ERROR(Git({"checkout", "-q", "--force", "--detach", commit}));
   if (HasSubmodules()) RETURN_IF_ERROR(UpdateSubmodules());
-  if (clean) RETURN_IF_ERROR(GitEverywhere({"clean", "-qffdx"}));
-  return CopyUsersFiles();
+  if (clean) RETURN_IF_ERROR(GitEverywhere({"clean", "-qffdx"}).status());
+  return CopyUsersFiles(project_, project_.snapshot, path_);
 }
 
 absl::Status WorkTree::CheckOutInPlace(const std::string& commit) {
   if (users_commit_.empty()) {
-    ASSIGN_OR_RETURN(users_commit_, RunAndCapture(GitCommand(path_, {"rev-parse", "HEAD"})));
+    ASSIGN_OR_RETURN(users_commit_, GitOutput({"rev-parse", "HEAD"}));
     absl::StripAsciiWhitespace(&users_commit_);
   }
   // --force would do the same as this reset, but would also overwrite ignored files.
   RETURN_IF_ERROR(Git({"reset", "-q", "--hard"}));
   RETURN_IF_ERROR(Git({"checkout", "-q", "--no-overwrite-ignore", "--detach", commit}));
   if (HasSubmodules()) {
-    RETURN_IF_ERROR(GitEverywhere({"reset", "-q", "--hard"}));
+    RETURN_IF_ERROR(GitEverywhere({"reset", "-q", "--hard"}).status());
     RETURN_IF_ERROR(Git({"submodule", "update", "--quiet", "--checkout", "--recursive"}));
   }
   for (const std::string& kept : project_.kept) {
@@ -148,36 +139,15 @@ absl::Status WorkTree::UpdateSubmodules() const {
   return Git(update);
 }
 
-absl::Status WorkTree::CopyUsersFiles() const {
+bool WorkTree::HasLeftovers() const {
   std::error_code error;
-  for (const std::string& name : project_.untracked) {
-    const std::string file(absl::StripSuffix(name, "/"));  // Another repository ends in a slash.
-    const fs::path to = fs::path(path_) / file;
-    // The commit's own file wins. One that cannot be copied is missed only if the run needs it.
-    if (!fs::exists(fs::symlink_status(to, error)))
-      CopyOrLink(fs::path(project_.top) / file, to, error);
-  }
-  for (const std::string& kept : project_.kept) {
-    const fs::path to = fs::path(path_) / kept;
-    RemoveTree(to);
-    fs::create_directories(to.parent_path(), error);
-    fs::copy(fs::path(project_.top) / kept, to,
-             fs::copy_options::recursive | fs::copy_options::copy_symlinks, error);
-    if (error) return absl::UnknownError(absl::StrCat("cannot copy ", kept, ": ", error.message()));
-  }
-  return absl::OkStatus();
+  if (!fs::exists(path_, error)) return false;
+  const absl::StatusOr<std::string> untracked = GitEverywhere({"ls-files", "-o", "--directory"});
+  return !untracked.ok() || !untracked->empty();
 }
 
-absl::Status WorkTree::Mark() { return GitEverywhere({"add", "--update"}); }
+absl::Status WorkTree::Mark() { return GitEverywhere({"add", "--update"}).status(); }
 
-absl::Status WorkTree::Undo() { return GitEverywhere({"checkout-index", "-afu"}); }
-
-void RemoveTree(const std::string& path) {
-  std::error_code error;
-  fs::remove_all(path, error);
-  if (!error) return;
-  RunProcess({.argv = {"chmod", "-R", "u+rwX", "--", path}}).IgnoreError();
-  fs::remove_all(path, error);
-}
+absl::Status WorkTree::Undo() { return GitEverywhere({"checkout-index", "-afu"}).status(); }
 
 }  // namespace crashdb

@@ -22,6 +22,9 @@ class WorkTree {
   // products stay, unless `clean` is set.
   absl::Status CheckOut(const std::string& commit, bool clean);
 
+  // Whether it holds any file that git does not track, which a build might take for up to date.
+  bool HasLeftovers() const;
+
   // Takes the tracked files as they are now, after a build, as what Undo returns to.
   absl::Status Mark();
   absl::Status Undo();
@@ -29,21 +32,18 @@ class WorkTree {
  private:
   bool in_place() const { return path_ == project_.top; }
   bool HasSubmodules() const;
-  absl::Status Git(std::vector<std::string> arguments) const;
-  absl::Status GitEverywhere(const std::vector<std::string>& arguments) const;
+  absl::Status Git(const std::vector<std::string>& arguments) const;
+  absl::StatusOr<std::string> GitOutput(std::vector<std::string> arguments) const;
+  absl::StatusOr<std::string> GitEverywhere(const std::vector<std::string>& arguments) const;
   absl::Status Create() const;
   absl::Status CheckOutPrivately(const std::string& commit, bool clean) const;
   absl::Status CheckOutInPlace(const std::string& commit);
   absl::Status UpdateSubmodules() const;
-  absl::Status CopyUsersFiles() const;
 
   const Project& project_;
   std::string path_;
   const std::atomic<bool>* cancel_;
   std::string users_commit_;
 };
-
-// Removes a folder with all that is in it, read-only parts included, as far as that is possible.
-void RemoveTree(const std::string& path);
 
 }  // namespace crashdb

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 
 namespace crashdb {
@@ -171,6 +172,19 @@ Rates JointPosterior::MeanRates(int cell) const {
     total += weight;
   }
   return {.high = high / total, .low = low / total};
+}
+
+double JointPosterior::OddsOfBug(int cell, const Tally& fresh) const {
+  const auto chance = [&](double Rates::* rate) {
+    double sum = 1e-300;
+    for (size_t point = 0; point < grid_.size(); ++point) {
+      sum += grid_[point].stopping * cells_[cell].likelihood[point] *
+             std::pow(grid_[point].*rate, fresh.crashes) *
+             std::pow(1 - grid_[point].*rate, fresh.passes);
+    }
+    return sum;
+  };
+  return chance(&Rates::high) / chance(&Rates::low);
 }
 
 double JointPosterior::Boost(const Cell& rival) const {

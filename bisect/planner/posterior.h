@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "bisect/commit_graph.h"
+#include "bisect/planner/probe.h"
 
 namespace crashdb {
 
@@ -84,6 +85,8 @@ class JointPosterior {
 
   // The mean rates, if the culprit is in `cell`.
   Rates MeanRates(int cell) const;
+  // If the culprit is in `cell`: how much likelier `fresh` runs are with the bug than without it.
+  double OddsOfBug(int cell, const Tally& fresh) const;
 
   // Stopping once the odds are at most 1 - confidence is right that often at every rate. Stopping
   // at a plain posterior probability is right that often only on average over the rates.

@@ -46,6 +46,7 @@ Probe MakeProbe(const Scheduler& scheduler, CommitIndex commit, size_t job) {
   Probe probe{.commit = commit, .job = static_cast<int>(job)};
   const std::vector<CommitIndex>& held = scheduler.holdings[job];
   if (Has(held, commit)) return probe;
+  probe.build = true;
   probe.keep = ByWorthOfKeeping(scheduler.posterior);
   std::erase_if(probe.keep, [&](CommitIndex kept) {
     return !Has(held, kept) || scheduler.testability[kept] == 0;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "bisect/planner/recheck.h"
 #include "bisect/planner/schedule.h"
 
 namespace crashdb {
@@ -48,35 +49,41 @@ void Search::Record(const Observation& observation) {
     run_seconds_ += *observation.run_seconds;
   }
   const CommitIndex commit = observation.commit;
+  const RunVerdict verdict = observation.verdict;
+  if (observation.recheck) {
+    rechecks_.push_back(observation);
+    tallies_[commit].Add(verdict);
+    return;
+  }
+  rechecks_.clear();
   if (IsUntestable(commit)) return;
-  if (observation.verdict == RunVerdict::kUntestable ||
-      observation.verdict == RunVerdict::kNoEvidence) {
-    const int patience = problem_.deterministic ? 1 : kUndecidedRunsToGiveUp;
-    if (observation.verdict == RunVerdict::kUntestable ||
-        ++tallies_[commit].undecided >= patience) {
+  if (verdict == RunVerdict::kUntestable || verdict == RunVerdict::kNoEvidence) {
+    Tally& tally = tallies_[commit];
+    tally.Add(verdict);
+    const int patience = tally.runs() > 0 ? kMostUndecidedRuns : kUndecidedRunsToGiveUp;
+    if (verdict == RunVerdict::kUntestable || problem_.deterministic ||
+        tally.undecided >= patience) {
       SetTrial(commit, Trial::kUntestable);
     }
     return;
   }
-  const bool crashed = observation.verdict == RunVerdict::kCrash;
+  if (observation.on_leftovers) built_on_leftovers_.insert(commit);
   if (observation.used_spare && spares_ == Spares::kUnproven) {
-    if (!crashed) {
+    if (verdict == RunVerdict::kPass) {
       unproven_passes_.push_back(commit);
       if (std::ssize(unproven_passes_) >= 20 + (5 * TallyAt(commit).runs()))
         spares_ = Spares::kFailed;
       return;
     }
     spares_ = Spares::kProven;
-    for (const CommitIndex passed : unproven_passes_) AddEvidence(passed, false);
+    for (const CommitIndex passed : unproven_passes_) AddEvidence(passed, RunVerdict::kPass);
   }
-  AddEvidence(commit, crashed);
+  AddEvidence(commit, verdict);
 }
 
-void Search::AddEvidence(CommitIndex commit, bool crashed) {
-  Tally& tally = tallies_[commit];
-  ++(crashed ? tally.crashes : tally.passes);
-  tally.undecided = 0;
-  posterior_.Add(commit, crashed);
+void Search::AddEvidence(CommitIndex commit, RunVerdict verdict) {
+  tallies_[commit].Add(verdict);
+  posterior_.Add(commit, verdict == RunVerdict::kCrash);
   if (trials_[commit] == Trial::kUntried) SetTrial(commit, Trial::kTestable);
 }
 
@@ -104,6 +111,9 @@ Step Search::Next(const Holdings& holdings) const {
     step = Narrow(scheduler);
     const std::optional<CommitIndex> spare = SpareToProve(holdings);
     if (spare && !step->conclusion) step->probes = {{.commit = *spare}};
+    if (step->conclusion && step->conclusion->status == Conclusion::kFound) {
+      step = Verify(scheduler, *step->conclusion);
+    }
   }
   if (step->conclusion) return *step;
   if (runs_ >= limits_.max_runs) return {.conclusion = BestSoFar(Conclusion::kOutOfRuns)};
@@ -133,7 +143,7 @@ std::optional<Step> Search::TestEnds(const Scheduler& scheduler) const {
   const Tally failing = TallyAt(problem_.failing_end());
   if (failing.crashes == 0) {
     const int slow = run_seconds_ > kSlowSeconds ? kSlowPassesToGiveUp : kPassesToGiveUp;
-    if (IsUntestable(problem_.failing_end()) || runs_ >= limits_.max_runs ||
+    if (IsUntestable(problem_.failing_end()) || (runs_ >= limits_.max_runs && failing.passes > 0) ||
         failing.passes >= (problem_.deterministic ? 1 : slow)) {
       return Step{.conclusion = Conclusion{.status = Conclusion::kNotReproduced}};
     }
@@ -149,7 +159,7 @@ Step Search::Narrow(const Scheduler& scheduler) const {
   const JointPosterior::Cell& leading = posterior_.cells()[cell];
   if (posterior_.IsNoChange(leading)) {
     if (leading.probability < kSureOfNoChange) return {.probes = scheduler.Explore(false)};
-    return {.conclusion = Conclusion{Conclusion::kNoChange, {}, leading.probability}};
+    return {.conclusion = Conclusion{.status = Conclusion::kNoChange}};
   }
 
   const CommitIndex leader = posterior_.LeadingCommit();
@@ -169,6 +179,39 @@ Step Search::Narrow(const Scheduler& scheduler) const {
   // Once the cell is beyond doubt, only a commit inside it can tell more.
   const bool beyond_doubt = posterior_.DoubtAbout(cell).odds < (1 - limits_.confidence) / 10;
   return {.probes = scheduler.Explore(problem_.deterministic || beyond_doubt)};
+}
+
+Step Search::Verify(const Scheduler& scheduler, const Conclusion& found) const {
+  const CommitIndex culprit = found.candidates.front();
+  const bool rebuild = CouldBeStale(culprit);
+  if (problem_.deterministic && !rebuild) return {.conclusion = found};
+  // A change of the machine shows in one telling run. Builds that are stale, or that overwrite each
+  // other, may have made all of a side's runs so far worthless.
+  const double odds = rebuild || limits_.jobs > 1 ? 1 / (1 - limits_.confidence) : 1;
+  const Recheck recheck = FollowRecheck(problem_, posterior_, culprit, odds, rechecks_);
+  if (recheck.refuted) {
+    Conclusion unsteady{Conclusion::kUnsteady, std::vector<CommitIndex>(problem_.graph.size())};
+    std::iota(unsteady.candidates.begin(), unsteady.candidates.end(), 0);
+    return {.conclusion = unsteady};
+  }
+  if (!recheck.next) return {.conclusion = found};
+  const bool on_other = rebuild && !recheck.next->begun;
+  Probe probe = scheduler.Assign({on_other ? recheck.next->other : recheck.next->commit}).front();
+  if (on_other && !probe.build) {
+    probe = {.commit = recheck.next->commit, .job = probe.job, .build = true, .base = probe.commit};
+  }
+  probe.recheck = true;
+  return {.probes = {probe}};
+}
+
+// Products may be left in the tree, or outside it unless a spare has shown otherwise.
+bool Search::CouldBeStale(CommitIndex culprit) const {
+  const auto on_leftovers = [&](CommitIndex commit) {
+    return built_on_leftovers_.contains(commit);
+  };
+  return on_leftovers(culprit) ||
+         std::ranges::any_of(problem_.graph.Parents(culprit), on_leftovers) ||
+         (!problem_.deterministic && limits_.spares > 0 && spares_ != Spares::kProven);
 }
 
 // Whether no probe can divide the cell any further.

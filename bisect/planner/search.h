@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "bisect/planner/posterior.h"
 #include "bisect/planner/probe.h"
 #include "bisect/planner/testability.h"
@@ -31,6 +32,7 @@ struct Conclusion {
     kOutOfRuns,      // The candidates are the likeliest so far.
     kNotReproduced,  // The failing end did not crash, or is untestable.
     kNoChange,       // The passing end crashes about as often.
+    kUnsteady,       // The leader failed its recheck. The candidates are all commits.
     kOlderBug,       // The one candidate is a root: a side branch began with the crash in it.
   };
   Status status = kFound;
@@ -42,14 +44,6 @@ struct Conclusion {
 struct Step {
   std::vector<Probe> probes;
   std::optional<Conclusion> conclusion;
-};
-
-struct Tally {
-  int crashes = 0;
-  int passes = 0;
-  int undecided = 0;  // Runs in a row that gave no evidence.
-
-  int runs() const { return crashes + passes; }
 };
 
 class Search {
@@ -74,12 +68,14 @@ class Search {
   // spares are trusted only once one has crashed after the build of a commit that passes.
   enum class Spares { kUnproven, kProven, kFailed };
 
-  void AddEvidence(CommitIndex commit, bool crashed);
+  void AddEvidence(CommitIndex commit, RunVerdict verdict);
   void SetTrial(CommitIndex commit, Trial trial);
   Holdings Trusted(const Holdings& holdings) const;
   std::optional<CommitIndex> SpareToProve(const Holdings& holdings) const;
   std::optional<Step> TestEnds(const Scheduler& scheduler) const;
   Step Narrow(const Scheduler& scheduler) const;
+  Step Verify(const Scheduler& scheduler, const Conclusion& found) const;
+  bool CouldBeStale(CommitIndex culprit) const;
   bool IsSettled(int cell) const;
   std::vector<CommitIndex> MissingWitnesses(CommitIndex culprit) const;
   Conclusion Conclude(int cell) const;
@@ -96,6 +92,8 @@ class Search {
   std::vector<double> build_seconds_;  // Ascending.
   Spares spares_ = Spares::kUnproven;
   std::vector<CommitIndex> unproven_passes_;
+  absl::flat_hash_set<CommitIndex> built_on_leftovers_;
+  std::vector<Observation> rechecks_;
 };
 
 }  // namespace crashdb

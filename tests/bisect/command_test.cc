@@ -58,6 +58,16 @@ TEST_F(BisectTest, QuotesPassesThatWereNotSuccesses) {
   EXPECT_TRUE(Noted("not a valid file"));
 }
 
+TEST_F(BisectTest, SaysThatTheCulpritChangedTheTestOrFailsInOtherWords) {
+  history_.Add({.files = {{"check", "true"}}});
+  const int culprit = history_.Add({.files = {{"check", "echo no module; false"}}});
+  history_.Add({.files = {{"check", "echo wrong sum; false"}}});
+  history_.Build();
+  EXPECT_EQ(Culprit({"--", "sh", "check"}), culprit);
+  EXPECT_TRUE(Noted("--keep check"));
+  EXPECT_TRUE(Noted("no module"));
+}
+
 TEST_F(BisectTest, FindsAFix) {
   MakeLine(20, [](int n) { return n >= 13 ? "fine" : "bug"; });
   EXPECT_EQ(Culprit({"--fix", "--jobs", "3"}), 13);

@@ -75,6 +75,17 @@ TEST(Judge, AReportThatBothEndsPrintIsNotTheTarget) {
   EXPECT_EQ(silent.Weigh(Ended(139, {Other()})), kCrash);
 }
 
+TEST(Judge, AWarningOnTheWayIsNotTheTarget) {
+  SeenCrash warning = Other();
+  warning.crash.trace.kind = Kind::kUndefinedBehavior;
+  for (const RunRecord& bad : {Ended(1, {warning, Target()}), Ended(139, {warning})}) {
+    const Judge judge = Between(Ended(0), bad);
+    EXPECT_EQ(judge.Weigh(bad), kCrash);
+    EXPECT_EQ(judge.Weigh(Ended(0, {warning})), kPass);
+  }
+  EXPECT_EQ(Between(Ended(0), Ended(0, {warning})).Weigh(Ended(0, {warning})), kCrash);
+}
+
 TEST(Judge, AnIssueIsTheTargetWhateverTheBadEndDoes) {
   const Judge judge = Between(Ended(0), Ended(1, {Other()}), {.issue = {Target()}});
   EXPECT_EQ(judge.Weigh(Ended(1, {Other()})), kNoEvidence);

@@ -13,6 +13,7 @@ class SearchTest : public testing::Test {
  protected:
   struct Totals {
     int right = 0;
+    int wrong = 0;
     int runs = 0;
     int builds = 0;
     int build_rounds = 0;
@@ -30,8 +31,9 @@ class SearchTest : public testing::Test {
       World world = model;
       world.has_bug = WorldWithCulprit(problem, culprit, model.rate).has_bug;
       const Simulated result = Run(problem, world);
-      totals.right += result.conclusion.status == Conclusion::kFound &&
-                      result.conclusion.candidates == Commits{culprit};
+      if (result.conclusion.status == Conclusion::kFound) {
+        ++(result.conclusion.candidates == Commits{culprit} ? totals.right : totals.wrong);
+      }
       totals.runs += result.runs;
       totals.builds += result.builds;
       totals.build_rounds += result.build_rounds;
@@ -85,6 +87,30 @@ TEST_F(SearchTest, FindsWhereACrashBecameMoreFrequent) {
 TEST_F(SearchTest, ABuildThatInstallsElsewhereDoesNotMislead) {
   EXPECT_EQ(Hunt(line_, {.shared_install = true}).right, kTrials);
   EXPECT_GE(Hunt(line_, {.rate = 0.5, .shared_install = true}).right, kTrials - 1);
+}
+
+TEST_F(SearchTest, JobsThatOverwriteEachOthersInstallBlameNobodyInnocent) {
+  limits_.jobs = 3;
+  for (const double rate : {1.0, 0.5}) {
+    EXPECT_EQ(Hunt(line_, {.rate = rate, .shared_install = true}).wrong, 0) << rate;
+  }
+}
+
+TEST_F(SearchTest, AMachineThatChangesHalfWayBlamesNobodyInnocent) {
+  limits_.max_runs = 200;
+  for (const RunVerdict verdict : {RunVerdict::kCrash, RunVerdict::kPass}) {
+    for (const int runs : {5, 9, 13}) {
+      const World world{.changes_after = runs, .verdict_after_change = verdict};
+      EXPECT_EQ(Hunt(line_, world).wrong, 0) << runs;
+    }
+  }
+}
+
+TEST_F(SearchTest, ProductsInTheTreeCostTwoMoreBuilds) {
+  const World world = WorldWithCulprit(line_, 77, 1);
+  World with_products = world;
+  with_products.leaves_products = true;
+  EXPECT_EQ(Run(line_, with_products).builds, Run(line_, world).builds + 2);
 }
 
 TEST_F(SearchTest, MoreJobsNeedFewerRounds) {

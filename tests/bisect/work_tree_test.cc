@@ -86,6 +86,44 @@ TEST_F(WorkTreeTest, StaleProductsAreNoticed) {
   EXPECT_TRUE(Noted("--clean"));
 }
 
+// The product is rebuilt only when "source" changes, which is at every eighth commit.
+TEST_F(WorkTreeTest, AMissedDependencyBlamesNobodyInnocent) {
+  for (int n = 0; n <= 32; ++n) {
+    history_.Add({.files = {{"state", n >= 19 ? "bug" : "fine"}, {"source", absl::StrCat(n / 8)}}});
+  }
+  history_.Build();
+  const Words flags = {"--build", "mkdir -p out; cmp -s source out/source || cp source state out",
+                       "--",      "sh",
+                       "-c",      "cd out && " + repro_};
+  for (Words mode : {Words{}, Words{"--deterministic"}, Words{"--jobs", "2"}}) {
+    mode.insert(mode.end(), flags.begin(), flags.end());
+    EXPECT_EQ(Culprit(mode), 19) << mode[0];
+  }
+  Words in_place = flags;
+  in_place.insert(in_place.begin(), {"--in-place", "--deterministic"});
+  EXPECT_EQ(Bisect(in_place, 3)["status"], "range");
+}
+
+TEST_F(WorkTreeTest, ASecondAttemptIsResumedAsSuch) {
+  MakeLine(20, 12);
+  Words flags = {"--deterministic",
+                 "--build",
+                 "mkdir -p out; test -e out/state || cp state out",
+                 "--",
+                 "sh",
+                 "-c",
+                 "cd out && " + repro_};
+  Interrupt(flags, SIGINT);
+  EXPECT_EQ(Culprit(flags), 12);
+  EXPECT_EQ(RunsSoFar(), result_["runs"].get<size_t>() + 1);
+}
+
+TEST_F(WorkTreeTest, TheUserMayEditAKeptFileMeanwhile) {
+  MakeLine(20, 5);
+  scratch_.Write("repo/try.sh", absl::StrCat("echo true >", cwd_, "/try.sh; ", repro_));
+  EXPECT_EQ(Culprit({"--keep", "try.sh", "--", "sh", "try.sh"}), 5);
+}
+
 TEST_F(WorkTreeTest, ABuildThatInstallsElsewhereDoesNotMislead) {
   MakeLine(20, 12);
   EXPECT_EQ(Culprit({"--build", "cp state $HOME", "--", "sh", "-c", "cd && " + repro_}), 12);

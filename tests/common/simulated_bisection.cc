@@ -13,22 +13,40 @@ Problem WithUniformPrior(CommitGraph graph) {
 
 bool In(const CommitMask& mask, CommitIndex commit) { return !mask.empty() && mask[commit] != 0; }
 
-Observation RunProbe(const World& world, const Probe& probe, std::vector<CommitIndex>& held,
-                     CommitIndex& newest_build, std::mt19937& random) {
-  Observation seen{.commit = probe.commit};
-  if (std::erase(held, probe.commit) == 0) {
-    held = probe.keep;
-    newest_build = probe.commit;
-    seen.build_seconds = world.build_cost;
-  }
-  seen.used_spare = newest_build != probe.commit;
-  seen.verdict = world.Run(world.shared_install ? newest_build : probe.commit, random);
-  if (seen.verdict != RunVerdict::kUntestable) {
+// The jobs, as far as the search can tell.
+class SimulatedLab {
+ public:
+  SimulatedLab(const World& world, int jobs) : world_(world), holdings_(jobs), newest_(jobs) {}
+
+  const Holdings& holdings() const { return holdings_; }
+  void Forget() { std::ranges::fill(holdings_, std::vector<CommitIndex>()); }
+
+  Observation Run(const Probe& probe, std::mt19937& random) {
+    Observation seen{
+        .commit = probe.commit, .on_leftovers = world_.leaves_products, .recheck = probe.recheck};
+    if (probe.base) Forget();
+    std::vector<CommitIndex>& held = holdings_[probe.job];
+    if (std::erase(held, probe.commit) == 0 || probe.build) {
+      held = probe.keep;
+      installed_ = newest_[probe.job] = probe.commit;
+      seen.build_seconds = world_.build_cost;
+    }
+    seen.used_spare = newest_[probe.job] != probe.commit;
+    seen.verdict = world_.Run(world_.shared_install ? installed_ : probe.commit, random);
+    if (seen.verdict == RunVerdict::kUntestable) return seen;
+    if (++runs_ > world_.changes_after) seen.verdict = world_.verdict_after_change;
     seen.run_seconds = 1;
     held.insert(seen.used_spare ? held.end() : held.begin(), probe.commit);
+    return seen;
   }
-  return seen;
-}
+
+ private:
+  const World& world_;
+  Holdings holdings_;
+  std::vector<CommitIndex> newest_;  // Each job's last build.
+  CommitIndex installed_ = 0;        // The last build of all.
+  int runs_ = 0;
+};
 
 }  // namespace
 
@@ -65,21 +83,22 @@ World WorldWithCulprit(const Problem& problem, CommitIndex culprit, double rate)
 
 Simulated Simulate(const Problem& problem, const World& world, const SearchLimits& limits,
                    std::mt19937& random) {
-  Search search(problem, limits);
-  Holdings holdings(limits.jobs);
-  std::vector<CommitIndex> newest_builds(limits.jobs);
+  SimulatedLab lab(world, limits.jobs);
+  std::optional<Search> search(std::in_place, problem, limits);
   Simulated result;
   while (true) {
-    const Step step = search.Next(holdings);
+    const Step step = search->Next(lab.holdings());
     if (step.conclusion) {
       result.conclusion = *step.conclusion;
-      return result;
+      if (result.conclusion.status != Conclusion::kUnsteady || result.started_over) return result;
+      result.started_over = true;
+      search.emplace(problem, limits);
+      lab.Forget();
     }
     const int builds_before = result.builds;
     for (const Probe& probe : step.probes) {
-      const Observation seen =
-          RunProbe(world, probe, holdings[probe.job], newest_builds[probe.job], random);
-      search.Record(seen);
+      const Observation seen = lab.Run(probe, random);
+      search->Record(seen);
       result.builds += seen.build_seconds ? 1 : 0;
       result.runs += seen.run_seconds ? 1 : 0;
     }

@@ -20,9 +20,18 @@ namespace {
 constexpr int kSuspects = 1024;
 constexpr std::array kRates = {1.0, 0.9, 0.6, 0.5, 0.3, 0.1};
 
-enum class Scenario { kLinear, kMerged, kMasked, kUnbuildable, kMoreFrequent, kNoCulprit };
+enum class Scenario {
+  kLinear,
+  kMerged,
+  kMasked,
+  kUnbuildable,
+  kMoreFrequent,
+  kProducts,
+  kNoCulprit
+};
 constexpr std::array kScenarioNames = {"linear",      "merged",        "masking crash",
-                                       "unbuildable", "more frequent", "no culprit"};
+                                       "unbuildable", "more frequent", "build products",
+                                       "no culprit"};
 
 struct Case {
   Problem problem;
@@ -42,6 +51,7 @@ Case MakeCase(Scenario scenario, double rate, std::mt19937& random) {
   made.culprit = static_cast<CommitIndex>(1 + (random() % made.problem.tip()));
   if (scenario == Scenario::kNoCulprit) made.culprit = made.problem.start;
   made.world = WorldWithCulprit(made.problem, made.culprit, rate);
+  made.world.leaves_products = scenario == Scenario::kProducts;
   if (scenario == Scenario::kMasked) MarkStretch(made.world.masked, kSuspects / 4, random);
   if (scenario == Scenario::kMoreFrequent) made.world.rate_without_bug = rate / 10;
   for (int i = 0; i < 3 && scenario == Scenario::kUnbuildable; ++i) {
@@ -125,8 +135,8 @@ std::vector<Row> Rows() {
   for (size_t i = 0; i < kScenarioNames.size(); ++i) {
     const auto scenario = static_cast<Scenario>(i);
     for (const int tries : {1, 10}) {
-      if (scenario == Scenario::kNoCulprit) break;  // Halving always names one.
-
+      // Halving always names a culprit, and takes no notice of products.
+      if (scenario == Scenario::kNoCulprit || scenario == Scenario::kProducts) break;
       rows.push_back({scenario, tries == 1 ? "halving" : "halving, 10 tries",
                       [tries](const Case& trial, std::mt19937& random) {
                         return Halve(trial, tries, random);

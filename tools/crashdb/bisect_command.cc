@@ -101,14 +101,14 @@ absl::StatusOr<BisectOptions> ReadOptions(const Arguments& arguments) {
                         .reproducer = {.command = arguments.child(),
                                        .build = arguments.Text("--build"),
                                        .launcher = arguments.Text("--launcher"),
+                                       .clean = arguments.Has("--clean"),
                                        .keep = arguments.List("--keep"),
                                        .cancel = &interrupted},
                         .paths = arguments.List("--path"),
                         .fix = arguments.Has("--fix"),
                         .any_failure = arguments.Has("--any-failure"),
                         .deterministic = arguments.Has("--deterministic"),
-                        .first_parent = arguments.Has("--first-parent"),
-                        .clean = arguments.Has("--clean")};
+                        .first_parent = arguments.Has("--first-parent")};
   Reproducer& reproducer = options.reproducer;
   if (arguments.Has("--in-place")) reproducer.checkout = CheckoutMode::kInPlace;
   if (arguments.Has("--no-checkout")) reproducer.checkout = CheckoutMode::kNone;
@@ -145,6 +145,7 @@ absl::StatusOr<std::optional<IssueId>> ConsultDatabase(const Arguments& argument
 // Without --issue, the result goes to the issue that the crash belongs to, if any.
 absl::Status Record(const Arguments& arguments, std::optional<IssueId> issue,
                     const BisectResult& result) {
+  if (result.status == Conclusion::kUnsteady) return absl::OkStatus();
   if (!issue &&
       (!result.target_crash || result.candidates.empty() || arguments.Has("--any-failure"))) {
     return absl::OkStatus();
@@ -193,7 +194,7 @@ absl::StatusOr<Exit> RunBisect(const Arguments& arguments) {
   if (arguments.Has("--json")) {
     PrintJson(BisectJson(*result));
   } else {
-    Print(BisectText(*result, repository, options.fix));
+    Print(BisectText(*result, repository, options));
   }
   std::fflush(stdout);
   if (issue.ok()) {

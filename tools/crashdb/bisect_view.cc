@@ -23,7 +23,12 @@ std::string ProbeLine(const RunRecord& run, RunVerdict verdict) {
       absl::StrFormat("%s  %-11s", ShortHash(run.commit), kNames[static_cast<int>(verdict)]);
   if (run.run_seconds) absl::StrAppendFormat(&line, "  ran %.1f s", *run.run_seconds);
   if (run.build_seconds) absl::StrAppendFormat(&line, "  prepared in %.1f s", *run.build_seconds);
-  if (!run.crashes.empty()) return absl::StrCat(line, "  ", run.crashes.front().signing.title);
+  if (run.recheck) line += "  (recheck)";
+  if (!run.crashes.empty()) {
+    absl::StrAppend(&line, "  ", run.crashes.front().signing.title);
+    return run.crashes.size() > 1 ? absl::StrCat(line, ", and ", run.crashes.size() - 1, " more")
+                                  : line;
+  }
   return run.Succeeded() ? line : absl::StrCat(line, "  ", run.QuotedEnding());
 }
 
@@ -88,7 +93,8 @@ std::string CandidateList(const std::vector<std::string>& candidates,
   return table.Text();
 }
 
-std::string Facts(const BisectResult& result, bool fix) {
+std::string Facts(const BisectResult& result, const BisectOptions& options) {
+  const bool fix = options.fix;
   Table table({{}, {}}, 2);
   const auto add = [&](const std::string& name, const std::string& text) {
     table.Add({{name, Style::kDim}, {text}});
@@ -98,7 +104,10 @@ std::string Facts(const BisectResult& result, bool fix) {
   if (!result.files_on_stack.empty()) {
     add("Changed", absl::StrJoin(result.files_on_stack, ", ") + " (on the stack)");
   }
-  if (!result.candidates.empty()) add("Confidence", Confidence(result.confidence));
+  if (result.confidence > 0) {
+    add("Confidence", options.deterministic ? "certain, unless the failure is flaky"
+                                            : Confidence(result.confidence));
+  }
   const auto add_witness = [&](const std::string& name, const Witness& witness) {
     add(name, absl::StrCat(ShortHash(witness.commit.hash), ": ", Evidence(witness.tally)));
   };
@@ -182,7 +191,7 @@ Json BisectJson(const BisectResult& result) {
   return {{"status", StatusName(result)},
           {"first_bad", OrNull(found ? result.candidates.front() : "")},
           {"candidates", result.candidates},
-          {"confidence", result.candidates.empty() ? Json() : Json(result.confidence)},
+          {"confidence", result.confidence > 0 ? Json(result.confidence) : Json()},
           {"crash_rate", result.crash_rate ? Json(*result.crash_rate) : Json()},
           {"runs", result.runs},
           {"builds", result.builds},
@@ -197,8 +206,9 @@ Json BisectJson(const BisectResult& result) {
           {"logs", result.logs}};
 }
 
-std::string BisectText(const BisectResult& result, const Repository& repository, bool fix) {
-  std::string text = Styled(Headline(result, fix), Style::kBold) + "\n";
+std::string BisectText(const BisectResult& result, const Repository& repository,
+                       const BisectOptions& options) {
+  std::string text = Styled(Headline(result, options.fix), Style::kBold) + "\n";
   if (result.status == Conclusion::kFound) {
     const CommitDescription& commit = result.after.commit;
     text += Printable(absl::StrCat("  ", commit.subject, "\n  ", commit.author, ", ",
@@ -207,7 +217,7 @@ std::string BisectText(const BisectResult& result, const Repository& repository,
   } else if (!result.candidates.empty()) {
     text += CandidateList(result.candidates, repository);
   }
-  absl::StrAppend(&text, "\n", Facts(result, fix), OtherCrashesText(result));
+  absl::StrAppend(&text, "\n", Facts(result, options), OtherCrashesText(result));
   for (const std::string& note : result.notes) absl::StrAppend(&text, "\n", Printable(note), "\n");
   return text;
 }

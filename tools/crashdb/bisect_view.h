@@ -16,6 +16,7 @@ BisectListener ProgressListener(LiveBlock& live);
 std::string StatusName(const BisectResult& result);
 
 Json BisectJson(const BisectResult& result);
-std::string BisectText(const BisectResult& result, const Repository& repository, bool fix);
+std::string BisectText(const BisectResult& result, const Repository& repository,
+                       const BisectOptions& options);
 
 }  // namespace crashdb
