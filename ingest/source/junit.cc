@@ -1,5 +1,7 @@
 #include "ingest/source/junit.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <mutex>
@@ -7,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -192,6 +195,10 @@ bool IsJUnit(ByteStream& text) {
 absl::Status ScanJUnit(ByteStream& text, Scanner& scanner, ScanResult& result) {
   static std::mutex large_reports;
   std::unique_lock turn(large_reports, std::defer_lock);
+  // Each thread's heap would otherwise keep the memory of its last large report.
+  const absl::Cleanup give_back = [&] {
+    if (turn) malloc_trim(0);
+  };
   std::string xml;
   RETURN_IF_ERROR(text.ForEachPiece([&](absl::string_view piece) {
     if (xml.size() + piece.size() > kMaxJUnitBytes) return TooLarge();
