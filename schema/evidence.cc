@@ -82,6 +82,20 @@ absl::StatusOr<std::vector<IssueId>> MaybeRegressed(Connection& db) {
   return rows.Ints();
 }
 
+absl::StatusOr<std::vector<IssueId>> ResolvedButUnplaced(Connection& db,
+                                                         const std::vector<int64_t>& runs) {
+  ASSIGN_OR_RETURN(const Rows rows, db.Query(R"(
+      SELECT DISTINCT i.id FROM issues i
+        JOIN signatures s ON s.issue_id = i.id
+        JOIN signature_sightings g ON g.signature_id = s.id AND g.run_id = ANY($1::int[])
+        JOIN runs r ON r.id = g.run_id AND r.base IS NULL
+        JOIN meta ON main_tip IS NOT NULL AND coalesce(r.branch, main_branch) = main_branch
+      WHERE i.state = 'resolved' AND NOT EXISTS (SELECT FROM commits WHERE hash = r.commit)
+      ORDER BY 1)",
+                                             {runs}));
+  return rows.Ints();
+}
+
 absl::StatusOr<absl::flat_hash_map<std::string, int64_t>> CountRuns(Connection& db, absl::Time from,
                                                                     std::optional<absl::Time> to) {
   ASSIGN_OR_RETURN(

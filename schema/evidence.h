@@ -47,6 +47,11 @@ absl::StatusOr<std::vector<Passes>> LoadPasses(Connection& db, const std::string
 // The resolved issues with a sighting that may be past their fix: a superset of the regressed ones.
 absl::StatusOr<std::vector<IssueId>> MaybeRegressed(Connection& db);
 
+// The resolved issues that one of `runs` showed, where that run may be the main line's but has no
+// place in the commit graph. Nobody can tell yet whether they have regressed.
+absl::StatusOr<std::vector<IssueId>> ResolvedButUnplaced(Connection& db,
+                                                         const std::vector<int64_t>& runs);
+
 // The number of runs of each pool from `from` on, and before `to` if there is one.
 absl::StatusOr<absl::flat_hash_map<std::string, int64_t>> CountRuns(Connection& db, absl::Time from,
                                                                     std::optional<absl::Time> to);

@@ -37,6 +37,15 @@ CommitIndex BranchTip(const CommitGraph& graph, const Issue& issue) {
   return tip;
 }
 
+std::optional<size_t> EpisodeStartedBy(const Lineage& line, const Timeline& timeline,
+                                       std::optional<CommitIndex> culprit) {
+  if (!culprit || !line.Contains(*culprit)) return std::nullopt;
+  for (size_t i = 0; i < timeline.episodes.size(); ++i) {
+    if (line.Descends(timeline.episodes[i].last_commit, *culprit)) return i;
+  }
+  return std::nullopt;
+}
+
 std::vector<CommitIndex> NamedCommits(const FirstSeen& seen) {
   std::vector<CommitIndex> commits;
   for (const Episode& episode : seen.episodes) {
@@ -165,6 +174,7 @@ absl::StatusOr<FirstSeen> Historian::FindFirstSeen(const Issue& issue, size_t mo
   for (Episode& episode : seen.episodes) {
     episode.suspects.resize(std::min(episode.suspects.size(), most_suspects));
   }
+  seen.bisected_episode = EpisodeStartedBy(line, seen, issue.culprit_commit);
   seen.strip = LayStrip(line, seen, issue.culprit_commit);
   ASSIGN_OR_RETURN(seen.hashes, LoadCommitHashes(*db_, NamedCommits(seen)));
   return seen;

@@ -36,9 +36,14 @@ struct Issue : IssueRow {
 struct FirstSeen : Timeline {
   int unplaced = 0;        // Runs that showed the issue at a commit that is not stored.
   int without_commit = 0;  // Runs that showed it and name no commit.
+  // The episode that the issue's bisected culprit started. A crash that came back has another.
+  std::optional<size_t> bisected_episode;
   Strip strip;
   CommitHashes hashes;  // Of the episodes' commits and suspects, and of the strip's cells.
 
+  bool IsBisected(const Episode& episode) const {
+    return bisected_episode && &episodes[*bisected_episode] == &episode;
+  }
   // Empty for no commit.
   std::string Hash(std::optional<CommitIndex> commit) const;
 };

@@ -8,6 +8,10 @@
 namespace crashdb {
 namespace {
 
+// One crash gives no rate, so clean runs hardly show that it has gone. But after this many, a flake
+// would strike under 5% of runs, and a reverted change that is landing again is as good a guess.
+constexpr int kCleanRunsAfterOneCrash = 20;
+
 bool ContainsFix(const Lineage& line, const Resolution& resolution) {
   return resolution.commit && line.Contains(*resolution.commit);
 }
@@ -65,10 +69,22 @@ Judgement JudgeOnBase(const Lineage& base, const IssueRow& issue,
     return {Verdict::kRegressed, absl::StrCat("it had gone: the last ", timeline.clean_since,
                                               " runs on the base's history were clean")};
   }
+  const Episode& latest = timeline.episodes.back();
+  if (latest.crashed == 1 && timeline.clean_since >= kCleanRunsAfterOneCrash) {
+    return {Verdict::kRegressed,
+            absl::StrCat("it showed once, and the ", timeline.clean_since,
+                         " runs since were clean; if it is a rare flake, a new attempt will pass")};
+  }
+  const auto on_first_parent = [&](const CommitRuns& runs) {
+    return runs.crashed > 0 && base.IsFirstParent(runs.commit);
+  };
+  if (timeline.clean_since > 0 && std::ranges::none_of(timeline.runs, on_first_parent)) {
+    return {Verdict::kRegressed,
+            "it showed only on a branch before its merge, and later runs were clean"};
+  }
   if (base_lacks_fix) {
     return {Verdict::kFixed, absl::StrCat("rebase to get its fix, ", ShortHash(fix.fixed_in))};
   }
-  const Episode& latest = timeline.episodes.back();
   return {Verdict::kKnown, absl::StrCat("seen in ", latest.crashed, " of ",
                                         latest.crashed + latest.clean + timeline.clean_since,
                                         " runs on the base's history")};

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "bisect/history/regressions.h"
 #include "ingest/recorder/ingest.h"
+#include "schema/evidence.h"
 #include "schema/signatures.h"
 #include "tools/crashdb/checkout.h"
 #include "tools/crashdb/database.h"
@@ -28,6 +29,7 @@ struct Gate {
 struct Summary {
   Ingested ingested;
   std::vector<IssueId> regressed;
+  std::vector<IssueId> undecided;  // Resolved, and shown in a run that has no place.
   int64_t unplaced_runs = 0;
 };
 
@@ -87,6 +89,15 @@ absl::Status FindRegressed(Connection& db, const std::vector<IssueId>& before, S
   return absl::OkStatus();
 }
 
+absl::Status FindUndecided(Connection& db, Summary& summary) {
+  const Recorded& recorded = summary.ingested.recorded;
+  if (summary.unplaced_runs + recorded.without_commit == 0) return absl::OkStatus();
+  ASSIGN_OR_RETURN(summary.undecided, ResolvedButUnplaced(db, recorded.runs));
+  std::erase_if(summary.undecided,
+                [&](IssueId id) { return std::ranges::binary_search(summary.regressed, id); });
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Summary> IngestAndPlace(const Arguments& arguments, Database& database,
                                        const std::vector<Input>& inputs,
                                        const ResolveCommit& resolve) {
@@ -106,7 +117,8 @@ absl::StatusOr<Summary> IngestAndPlace(const Arguments& arguments, Database& dat
       ASSIGN_OR_RETURN(summary.unplaced_runs,
                        CountUnplacedRuns(db, summary.ingested.recorded.runs));
     }
-    return FindRegressed(db, regressed_before, summary);
+    RETURN_IF_ERROR(FindRegressed(db, regressed_before, summary));
+    return FindUndecided(db, summary);
   }));
   return summary;
 }
@@ -138,10 +150,12 @@ absl::Status PrintText(Connection& db, const Summary& summary) {
   add(recorded.grown, " had grown");
   add(recorded.skipped, " stored already");
   add(summary.ingested.failed, " could not be read");
-  const bool no_news = recorded.new_issues.empty() && summary.regressed.empty();
+  const bool no_news =
+      recorded.new_issues.empty() && summary.regressed.empty() && summary.undecided.empty();
   Print(line + (no_news ? ". Nothing is new or regressed.\n" : ".\n"));
   RETURN_IF_ERROR(PrintIssues(db, "new issue", recorded.new_issues));
   RETURN_IF_ERROR(PrintIssues(db, "regressed issue", summary.regressed));
+  RETURN_IF_ERROR(PrintIssues(db, "possibly regressed issue", summary.undecided));
 
   std::string gaps;
   const auto gap = [&](int64_t count, absl::string_view noun, absl::string_view why) {
@@ -163,6 +177,7 @@ void PrintAsJson(const Summary& summary) {
              {"crashes", recorded.crashes},
              {"new_issues", recorded.new_issues},
              {"regressed_issues", summary.regressed},
+             {"possibly_regressed_issues", summary.undecided},
              {"grown", recorded.grown},
              {"without_commit", recorded.without_commit},
              {"without_outcome", recorded.without_outcome},
@@ -192,7 +207,13 @@ absl::StatusOr<Exit> RunIngest(const Arguments& arguments) {
   }
   const bool closed = (gate.on_new && !recorded.new_issues.empty()) ||
                       (gate.on_regressed && !summary.regressed.empty());
-  return closed ? Exit::kUnwelcome : Exit::kDone;
+  if (closed) return Exit::kUnwelcome;
+  if (gate.on_regressed && !summary.undecided.empty()) {
+    return absl::FailedPreconditionError(
+        "--fail-on cannot tell whether a resolved issue has regressed, since its run has no place "
+        "in the commit graph; give --commit, in a checkout with the whole history");
+  }
+  return Exit::kDone;
 }
 
 std::vector<Option> IngestFlags() {

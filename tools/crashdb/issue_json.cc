@@ -26,12 +26,13 @@ Json CommitJson(const Onset& onset, const std::string& hash) {
           {"author", OrNull(known ? found->second.author : "")}};
 }
 
-Json EpisodeJson(const Onset& onset, const Episode& episode) {
+Json EpisodeJson(const Issue& issue, const Onset& onset, const Episode& episode) {
   const auto leading = absl::MakeSpan(episode.suspects).subspan(0, kLeadingSuspects);
   return {{"first_commit", onset.Hash(episode.first_commit)},
           {"last_commit", onset.Hash(episode.last_commit)},
           {"good", OrNull(onset.Hash(episode.good))},
           {"last_clean", OrNull(onset.Hash(episode.last_clean))},
+          {"culprit", onset.IsBisected(episode) ? CommitJson(onset, issue.culprit) : Json()},
           {"crashed_runs", episode.crashed},
           {"clean_runs", episode.clean},
           {"suspect_count", episode.suspect_count},
@@ -95,23 +96,23 @@ Json OnsetJson(const Issue& issue, const Onset& onset) {
   const Episode none;
   const Episode& first = onset.episodes.empty() ? none : onset.episodes.front();
   const std::optional<double> rate = onset.CrashRate();
-  return {
-      {"issue", issue.id},
-      {"first_commit", OrNull(issue.first_commit)},
-      {"last_clean", OrNull(onset.Hash(first.last_clean))},
-      {"good", OrNull(onset.Hash(first.good))},
-      {"suspects",
-       ArrayOf(first.suspects, [&](const Suspect& suspect) { return onset.Hash(suspect.commit); })},
-      {"crash_rate", rate ? Json(*rate) : Json()},
-      {"unplaced", onset.unplaced},
-      {"without_commit", onset.without_commit},
-      {"episodes", ArrayOf(onset.episodes,
-                           [&](const Episode& episode) { return EpisodeJson(onset, episode); })},
-      {"on_main_line", issue.on_main},
-      {"clean_since", onset.clean_since},
-      {"ended", onset.ended},
-      {"culprit", OrNull(issue.culprit)},
-      {"bisect", OrNull(BisectCommand(issue, onset))}};
+  return {{"issue", issue.id},
+          {"first_commit", OrNull(issue.first_commit)},
+          {"last_clean", OrNull(onset.Hash(first.last_clean))},
+          {"good", OrNull(onset.Hash(first.good))},
+          {"suspects", ArrayOf(first.suspects,
+                               [&](const Suspect& suspect) { return onset.Hash(suspect.commit); })},
+          {"crash_rate", rate ? Json(*rate) : Json()},
+          {"unplaced", onset.unplaced},
+          {"without_commit", onset.without_commit},
+          {"episodes",
+           ArrayOf(onset.episodes,
+                   [&](const Episode& episode) { return EpisodeJson(issue, onset, episode); })},
+          {"on_main_line", issue.on_main},
+          {"clean_since", onset.clean_since},
+          {"ended", onset.ended},
+          {"culprit", OrNull(issue.culprit)},
+          {"bisect", OrNull(BisectCommand(issue, onset))}};
 }
 
 void AddCrashJson(const Crash& crash, const Signing& signing, Json& object) {

@@ -24,9 +24,7 @@ std::string CommitFacts(const Issue& issue, const Onset& onset, const Episode& e
     add("Safe start", onset.Hash(episode.good),
         episode.good ? "under 1% likely to have the bug" : "too few clean runs: it may be older");
   }
-  if (!issue.culprit.empty() && &episode == &onset.episodes.back()) {
-    add("Bisected to", issue.culprit, Subject(onset, issue.culprit));
-  }
+  if (onset.IsBisected(episode)) add("Bisected to", issue.culprit, Subject(onset, issue.culprit));
   return table.Text();
 }
 
@@ -117,7 +115,7 @@ std::string OnsetText(const Issue& issue, const Onset& onset) {
                          ? "\nNone of its runs has a place in the commit graph.\n"
                          : absl::StrCat(EpisodesText(issue, onset), "\n", StripText(onset), "\n");
   text += Notes(issue, onset);
-  if (!issue.culprit.empty() && onset.episodes.empty()) {
+  if (!issue.culprit.empty() && !onset.bisected_episode) {
     absl::StrAppend(&text, "Bisected to ", ShortHash(issue.culprit), ".\n");
   }
   if (onset.episodes.empty()) return text;
@@ -128,7 +126,7 @@ std::string OnsetText(const Issue& issue, const Onset& onset) {
                            ShortHash(onset.Hash(onset.episodes.back().first_commit)), " --issue ",
                            issue.id, " -- CMD");
   } else {
-    absl::StrAppend(&text, "To bisect", issue.culprit.empty() ? "" : " again",
+    absl::StrAppend(&text, "To bisect", onset.IsBisected(onset.episodes.back()) ? " again" : "",
                     ", with your reproducer for CMD:\n");
   }
   return absl::StrCat(text, "  ", Styled(command, Style::kCyan), "\n");

@@ -39,6 +39,14 @@ std::string CurrentBranch(const Repository& repository) {
   return std::string(absl::ConsumePrefix(&branch, "ref: refs/heads/") ? branch : "");
 }
 
+bool HasUncommittedChanges(const Repository& repository) {
+  return !RunAndCapture(
+              {.argv = {"git", "-C", repository.WorkTree(), "--no-optional-locks", "status",
+                        "--porcelain", "-uno", "--ignore-submodules=untracked"}})
+              .value_or("")
+              .empty();
+}
+
 // The flags for ingest that are known before the command runs, which may move HEAD.
 absl::StatusOr<std::vector<std::string>> IngestFlags(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Repository> repository, OpenRepository(arguments));
@@ -46,6 +54,13 @@ absl::StatusOr<std::vector<std::string>> IngestFlags(const Arguments& arguments)
   if (repository && given.commit.empty()) {
     given.commit = repository->Resolve("HEAD").value_or("");
     if (given.branch.empty()) given.branch = CurrentBranch(*repository);
+    // Otherwise somebody's unfinished edit would be blamed on the main line.
+    if (given.base.empty() && HasUncommittedChanges(*repository)) {
+      given.base = given.commit;
+      Warn(
+          "tracked files have changed, so this run counts as a pull request on HEAD; "
+          "--commit HEAD counts it as HEAD's own");
+    }
   }
   // So that a pass of one command says nothing of another's crashes.
   if (given.job.empty()) given.job = CommandLine(arguments);

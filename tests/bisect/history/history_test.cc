@@ -182,6 +182,33 @@ TEST_F(History, ALaterBisectionReplacesAWrongOne) {
   EXPECT_TRUE(absl::StrContains(scratch_.Run({"show", "1"}).out, "not-reproduced"));
 }
 
+TEST_F(History, ACulpritBelongsToTheEpisodeThatItStarted) {
+  AddCommits(30);
+  AddRuns("oo.xxxxxxxooooooooooo.xxxxxxxx");
+  Ingest();
+  ASSERT_TRUE(RecordBisection(scratch_.connection(), 1, {"found", Hash(2)}).ok());
+  const Json episodes = Only({"first-seen", "1"})["episodes"];
+  EXPECT_EQ(episodes[0]["culprit"]["commit"], Hash(2));
+  EXPECT_EQ(episodes[1]["culprit"], nullptr);
+  const std::string text = scratch_.Run({"first-seen", "1"}).out;
+  EXPECT_LT(text.find("Bisected to"), text.find("Episode 2"));
+  EXPECT_TRUE(Says(text, "To bisect, with"));
+}
+
+TEST_F(History, TheGateDoesNotPassARunThatItCannotPlace) {
+  AddCommits(3);
+  AddRuns("x");
+  Ingest();
+  Lines({"resolve", "1", "--fixed-in", Hash(1)});
+  const auto gate = [&](const std::string& run, const std::string& branch, int exit_status) {
+    return Lines({"ingest", scratch_.Write("job.log", BugLog(1)), "--run", run, "--branch", branch,
+                  "--commit", std::string(40, 'a'), "--fail-on", "regressed"},
+                 exit_status)[0]["possibly_regressed_issues"];
+  };
+  EXPECT_EQ(gate("a", "main", 1), Json({1}));
+  EXPECT_EQ(gate("b", "topic", 0), Json::array());
+}
+
 class Check : public ProjectTest {
  protected:
   Json Verdicts(const std::string& log, int base, int exit_status) {
@@ -208,6 +235,26 @@ TEST_F(Check, JudgesCrashesByTheHistoryOfTheBase) {
   AddRun(18, BugLog(2));
   Ingest();
   EXPECT_EQ(Verdicts(BugLog(2), 19, 0), Json({"known"})) << "the base itself has regressed";
+}
+
+TEST_F(Check, DoesNotExcuseARevertedChangeThatLandsAgain) {
+  AddCommits(30);
+  AddRuns("oox" + std::string(27, 'o'));
+  Ingest();
+  EXPECT_EQ(Verdicts(BugLog(1), 5, 0), Json({"known"})) << "it may well be flaky";
+  EXPECT_EQ(Verdicts(BugLog(1), 29, 3), Json({"regressed"}));
+}
+
+TEST_F(Check, DoesNotExcuseWhatABranchFixedBeforeItsMerge) {
+  AddCommits(2);
+  const int unfinished = repository_.Add({.branch = "topic"});
+  const int finished = repository_.Add({.branch = "topic"});
+  const int merge = repository_.Add({.parents = std::vector{1, finished}});
+  repository_.Build();
+  AddRun(unfinished, BugLog(1), {{"branch", "topic"}});
+  AddRun(merge, kPassed);
+  Ingest();
+  EXPECT_EQ(Verdicts(BugLog(1), merge, 3), Json({"regressed"}));
 }
 
 TEST_F(Check, TakesABaseThatIsNewerThanTheDatabaseAndStoresNothing) {

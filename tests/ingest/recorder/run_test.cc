@@ -46,6 +46,19 @@ TEST(Run, PassesEverythingThroughAndRecordsItAtHead) {
   EXPECT_TRUE(std::filesystem::is_empty(db.Path("home/.local/state/crashdb")));
 }
 
+TEST(Run, DoesNotBlameHeadForUncommittedChanges) {
+  ScratchDatabase db;
+  RepositoryBuilder repository(db.Path("repo"));
+  repository.Add();
+  repository.Build();
+  db.Write("repo/number", "edited");
+  const std::string log = db.Write("crash.txt", BugLog(1));
+  EXPECT_TRUE(Says(db.Run({"run", "--", "cat", log}, repository.folder()).err, "have changed"));
+  EXPECT_EQ(db.RunJson({"issues"})[0]["main_runs"], 0);
+  db.Run({"run", "--commit", "HEAD", "--", "cat", log}, repository.folder());
+  EXPECT_EQ(db.RunJson({"issues"})[0]["main_runs"], 1);
+}
+
 TEST(Run, RecordsASilentDeathButNotAnInterruption) {
   ScratchDatabase db;
   EXPECT_EQ(db.Run({"run", "--", "sh", "-c", "ulimit -c 0; kill -SEGV $$"}).exit_status,

@@ -67,7 +67,11 @@ std::string EntryText(const DigestEntry& entry, absl::string_view url) {
     absl::StrAppend(&text, " at ", ShortHash(issue.first_commit),
                     issue.on_main ? "" : ", off the main line");
   }
-  if (!issue.culprit.empty()) absl::StrAppend(&text, " · bisected to ", ShortHash(issue.culprit));
+  // The culprit from before a fix is not the one that brought the crash back.
+  const bool fixed_since = issue.resolution.commit > issue.culprit_commit;
+  if (!issue.culprit.empty() && !fixed_since) {
+    absl::StrAppend(&text, " · bisected to ", ShortHash(issue.culprit));
+  }
   if (!issue.resolution.fixed_in.empty()) {
     absl::StrAppend(&text, " · was fixed in ", ShortHash(issue.resolution.fixed_in));
   }
