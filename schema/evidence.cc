@@ -96,6 +96,20 @@ absl::StatusOr<std::vector<IssueId>> ResolvedButUnplaced(Connection& db,
   return rows.Ints();
 }
 
+absl::StatusOr<std::vector<IssueId>> NewOnMainLine(Connection& db,
+                                                   const std::vector<int64_t>& runs) {
+  ASSIGN_OR_RETURN(const Rows rows, db.Query(R"(
+      SELECT i.id FROM issues i
+        JOIN signatures s ON s.issue_id = i.id
+        JOIN signature_sightings g ON g.signature_id = s.id AND g.run_id = ANY($1::int[])
+        JOIN runs r ON r.id = g.run_id AND r.base IS NULL
+        JOIN commits c ON c.hash = r.commit AND c.main_line
+      WHERE i.state = 'open' AND i.runs > i.main_runs
+      GROUP BY i.id HAVING count(DISTINCT r.id) = i.main_runs ORDER BY 1)",
+                                             {runs}));
+  return rows.Ints();
+}
+
 absl::StatusOr<absl::flat_hash_map<std::string, int64_t>> CountRuns(Connection& db, absl::Time from,
                                                                     std::optional<absl::Time> to) {
   ASSIGN_OR_RETURN(

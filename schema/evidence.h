@@ -52,6 +52,10 @@ absl::StatusOr<std::vector<IssueId>> MaybeRegressed(Connection& db);
 absl::StatusOr<std::vector<IssueId>> ResolvedButUnplaced(Connection& db,
                                                          const std::vector<int64_t>& runs);
 
+// The open issues that were known from elsewhere, and that the main line has shown in `runs` alone.
+absl::StatusOr<std::vector<IssueId>> NewOnMainLine(Connection& db,
+                                                   const std::vector<int64_t>& runs);
+
 // The number of runs of each pool from `from` on, and before `to` if there is one.
 absl::StatusOr<absl::flat_hash_map<std::string, int64_t>> CountRuns(Connection& db, absl::Time from,
                                                                     std::optional<absl::Time> to);

@@ -32,7 +32,7 @@ constexpr absl::string_view kMoveCrashes = R"sql(
     INSERT INTO signature_sightings AS g (signature_id, run_id, crashes)
     SELECT signature, run_id, sum(change)
     FROM moved JOIN logs ON id = log_id,
-         LATERAL (VALUES (source, -1), (target, 1)) AS changes(signature, change)
+         LATERAL (VALUES (moved.source, -1), (target, 1)) AS changes(signature, change)
     GROUP BY 1, 2
     ON CONFLICT (signature_id, run_id) DO UPDATE SET crashes = g.crashes + excluded.crashes)sql";
 

@@ -49,7 +49,7 @@ absl::Status RequireRowIn(Connection& db, absl::string_view table, absl::string_
               table, column, kFewRows),
           {ids}));
   const std::string from =
-      absl::StrCat(" FROM signatures s JOIN ", table, " ON signature_id = s.id WHERE ", column);
+      absl::StrCat(" FROM signatures s JOIN ", table, " t ON signature_id = s.id WHERE t.", column);
   if (limited && rows == kFewRows) {
     // "+ 0" keeps the planner off the column's index, and OFFSET keeps the subquery as written.
     conditions.Add(absl::StrCat("EXISTS (SELECT", from,

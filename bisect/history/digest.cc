@@ -51,7 +51,8 @@ std::optional<Topic> TopicOf(const DigestEntry& entry, const Period& period) {
     return Exceeds(entry.before, entry.lately) ? std::optional(Topic::kQuiet) : std::nullopt;
   }
   if (regressed) return Topic::kRegressed;
-  if (issue.first_time >= period.since) return Topic::kNew;
+  // What a pull request showed is news again when it lands.
+  if (issue.first_time >= period.since || issue.first_main_time >= period.since) return Topic::kNew;
   const bool rising = entry.lately.shown > 1 && Exceeds(entry.lately, entry.before);
   return rising ? Topic::kRising : Topic::kWorst;
 }
@@ -80,7 +81,7 @@ Digest ComposeDigest(const std::vector<Issue>& issues, const Period& period) {
   }
   for (std::vector<DigestEntry>& entries : digest.entries) {
     std::ranges::stable_sort(entries, std::greater(), [](const DigestEntry& entry) {
-      return std::pair(entry.lately.shown, entry.before.shown);
+      return std::tuple(entry.issue->on_main, entry.lately.shown, entry.before.shown);
     });
   }
   return digest;

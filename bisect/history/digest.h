@@ -47,7 +47,8 @@ inline constexpr Topic kTopics[] = {Topic::kRegressed, Topic::kNew, Topic::kRisi
 absl::string_view TopicName(Topic topic);
 
 struct Digest {
-  // An issue is under the first topic that fits it, and those that failed most runs come first.
+  // An issue is under the first topic that fits it, and the main line's come first, by the runs
+  // that they failed.
   std::array<std::vector<DigestEntry>, std::size(kTopics)> entries;
 
   const std::vector<DigestEntry>& Under(Topic topic) const {

@@ -11,19 +11,26 @@ namespace crashdb {
 namespace {
 
 // Ranks and ids both put ancestors first.
-void FindFirstPlace(const Lineage* main, Issue& issue) {
+std::optional<CommitIndex> FirstPlace(const Lineage* main, const std::vector<Sighting>& sightings) {
   const auto key = [&](const SeenRun& run) {
     const bool on_main = main != nullptr && IsOnLine(run, *main);
     return std::pair(!on_main, on_main ? main->Rank(*run.commit) : *run.commit);
   };
   const SeenRun* first = nullptr;
-  for (const Sighting& sighting : issue.sightings) {
+  for (const Sighting& sighting : sightings) {
     const SeenRun& run = *sighting.run;
     if (run.commit && (first == nullptr || key(run) < key(*first))) first = &run;
   }
-  if (first == nullptr) return;
-  issue.first_place = first->commit;
-  issue.on_main = !key(*first).first;
+  return first == nullptr ? std::nullopt : first->commit;
+}
+
+std::optional<absl::Time> FirstTimeOn(const Lineage& line, const std::vector<Sighting>& sightings) {
+  std::optional<absl::Time> first;
+  for (const Sighting& sighting : sightings) {
+    const SeenRun& run = *sighting.run;
+    if (IsOnLine(run, line) && (!first || run.time < *first)) first = run.time;
+  }
+  return first;
 }
 
 // The newest commit that showed the issue and descends from its first.
@@ -98,7 +105,7 @@ absl::StatusOr<std::vector<Issue>> Historian::List(const IssueFilter& filter) co
   ASSIGN_OR_RETURN(auto sightings, LoadSightings(*db_, ids));
 
   std::vector<Issue> issues;
-  std::vector<CommitIndex> first_places;
+  std::vector<CommitIndex> places;
   for (IssueRow& row : rows) {
     Issue& issue = issues.emplace_back(std::move(row));
     issue.sightings = std::move(sightings[issue.id]);
@@ -106,12 +113,18 @@ absl::StatusOr<std::vector<Issue>> Historian::List(const IssueFilter& filter) co
       issue.past_fix =
           SightingsPastFix(main_line(), main_branch_, issue.resolution, issue.sightings);
     }
-    FindFirstPlace(main_line(), issue);
-    if (issue.first_place) first_places.push_back(*issue.first_place);
+    if (main_line_) issue.first_main_time = FirstTimeOn(*main_line_, issue.sightings);
+    issue.on_main = issue.first_main_time.has_value();
+    issue.first_place = FirstPlace(main_line(), issue.sightings);
+    issue.regressed_place = FirstPlace(main_line(), issue.past_fix);
+    for (const std::optional<CommitIndex> place : {issue.first_place, issue.regressed_place}) {
+      if (place) places.push_back(*place);
+    }
   }
-  ASSIGN_OR_RETURN(const CommitHashes hashes, LoadCommitHashes(*db_, first_places));
+  ASSIGN_OR_RETURN(const CommitHashes hashes, LoadCommitHashes(*db_, places));
   for (Issue& issue : issues) {
     if (issue.first_place) issue.first_commit = hashes.at(*issue.first_place);
+    if (issue.regressed_place) issue.regressed_in = hashes.at(*issue.regressed_place);
   }
   return issues;
 }

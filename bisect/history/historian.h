@@ -24,6 +24,10 @@ struct Issue : IssueRow {
   std::optional<CommitIndex> first_place;
   std::string first_commit;
   bool on_main = false;
+  std::optional<absl::Time> first_main_time;  // Of the earliest run on the main line.
+  // The oldest commit of `past_fix`.
+  std::optional<CommitIndex> regressed_place;
+  std::string regressed_in;
 
   // "open", "resolved", "ignored" or "regressed".
   absl::string_view Status() const;

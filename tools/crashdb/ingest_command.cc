@@ -28,9 +28,12 @@ struct Gate {
 
 struct Summary {
   Ingested ingested;
+  std::vector<IssueId> landed;  // Known from branches, and now on the main line.
   std::vector<IssueId> regressed;
   std::vector<IssueId> undecided;  // Resolved, and shown in a run that has no place.
   int64_t unplaced_runs = 0;
+
+  bool HasNew() const { return !ingested.recorded.new_issues.empty() || !landed.empty(); }
 };
 
 absl::StatusOr<Gate> ParseGate(const Arguments& arguments) {
@@ -89,6 +92,14 @@ absl::Status FindRegressed(Connection& db, const std::vector<IssueId>& before, S
   return absl::OkStatus();
 }
 
+absl::Status FindLanded(Connection& db, Summary& summary) {
+  const Recorded& recorded = summary.ingested.recorded;
+  ASSIGN_OR_RETURN(summary.landed, NewOnMainLine(db, recorded.runs));
+  std::erase_if(summary.landed,
+                [&](IssueId id) { return std::ranges::binary_search(recorded.new_issues, id); });
+  return absl::OkStatus();
+}
+
 absl::Status FindUndecided(Connection& db, Summary& summary) {
   const Recorded& recorded = summary.ingested.recorded;
   if (summary.unplaced_runs + recorded.without_commit == 0) return absl::OkStatus();
@@ -118,21 +129,23 @@ absl::StatusOr<Summary> IngestAndPlace(const Arguments& arguments, Database& dat
                        CountUnplacedRuns(db, summary.ingested.recorded.runs));
     }
     RETURN_IF_ERROR(FindRegressed(db, regressed_before, summary));
+    RETURN_IF_ERROR(FindLanded(db, summary));
     return FindUndecided(db, summary);
   }));
   return summary;
 }
 
-absl::Status PrintIssues(Connection& db, absl::string_view noun,
-                         const std::vector<IssueId>& issues) {
+absl::Status PrintIssues(Connection& db, absl::string_view noun, const std::vector<IssueId>& issues,
+                         absl::string_view remark = "") {
   if (issues.empty()) return absl::OkStatus();
   Table table({{"", Table::kNumber}, {"", Table::kElastic}}, /*indent=*/2);
   for (const IssueId issue : absl::MakeSpan(issues).subspan(0, kMaxListedIssues)) {
     ASSIGN_OR_RETURN(const std::string title, LoadTitle(db, issue));
     table.Add({{absl::StrCat(issue)}, {title}});
   }
-  Print(absl::StrCat(Styled(Counted(std::ssize(issues), noun) + ":", Style::kBold), "\n",
-                     table.Text()));
+  Print(absl::StrCat(
+      Styled(absl::StrCat(Counted(std::ssize(issues), noun), remark, ":"), Style::kBold), "\n",
+      table.Text()));
   if (issues.size() > kMaxListedIssues) {
     Print(absl::StrCat("  and ", Grouped(std::ssize(issues) - kMaxListedIssues),
                        " more; see crashdb issues\n"));
@@ -150,10 +163,10 @@ absl::Status PrintText(Connection& db, const Summary& summary) {
   add(recorded.grown, " had grown");
   add(recorded.skipped, " stored already");
   add(summary.ingested.failed, " could not be read");
-  const bool no_news =
-      recorded.new_issues.empty() && summary.regressed.empty() && summary.undecided.empty();
+  const bool no_news = !summary.HasNew() && summary.regressed.empty() && summary.undecided.empty();
   Print(line + (no_news ? ". Nothing is new or regressed.\n" : ".\n"));
   RETURN_IF_ERROR(PrintIssues(db, "new issue", recorded.new_issues));
+  RETURN_IF_ERROR(PrintIssues(db, "issue", summary.landed, " new on the main line"));
   RETURN_IF_ERROR(PrintIssues(db, "regressed issue", summary.regressed));
   RETURN_IF_ERROR(PrintIssues(db, "possibly regressed issue", summary.undecided));
 
@@ -177,6 +190,7 @@ void PrintAsJson(const Summary& summary) {
              {"crashes", recorded.crashes},
              {"new_issues", recorded.new_issues},
              {"regressed_issues", summary.regressed},
+             {"new_on_main_line", summary.landed},
              {"possibly_regressed_issues", summary.undecided},
              {"grown", recorded.grown},
              {"without_commit", recorded.without_commit},
@@ -205,8 +219,8 @@ absl::StatusOr<Exit> RunIngest(const Arguments& arguments) {
   if (arguments.Has("--fail-on") && recorded.logs + recorded.skipped == 0) {
     return absl::NotFoundError("found no log for --fail-on to judge; check the paths");
   }
-  const bool closed = (gate.on_new && !recorded.new_issues.empty()) ||
-                      (gate.on_regressed && !summary.regressed.empty());
+  const bool closed =
+      (gate.on_new && summary.HasNew()) || (gate.on_regressed && !summary.regressed.empty());
   if (closed) return Exit::kUnwelcome;
   if (gate.on_regressed && !summary.undecided.empty()) {
     return absl::FailedPreconditionError(

@@ -87,6 +87,7 @@ Json IssueJson(const Issue& issue, absl::Time now) {
           {"first_time", TimeJson(issue.first_time)},
           {"last_time", TimeJson(issue.last_time)},
           {"fixed_in", OrNull(issue.resolution.fixed_in)},
+          {"regressed_in", OrNull(issue.regressed_in)},
           {"culprit", OrNull(issue.culprit)},
           {"links", issue.links},
           {"trend", std::vector<int64_t>(trend.begin(), trend.end())}};

@@ -43,6 +43,7 @@ std::string FactsText(const Issue& issue, const Dossier& dossier, absl::Time now
   add("Trend",
       absl::StrCat(Sparkline(issue.Trend(now, kTrendDays)), " over ", kTrendDays, " days"));
   add("Fixed in", ShortHash(issue.resolution.fixed_in));
+  add("Back at", ShortHash(issue.regressed_in));
   if (!issue.past_fix.empty()) add("Past the fix", Counted(std::ssize(issue.past_fix), "run"));
   for (const std::string& link : issue.links) add("Link", link);
   for (const std::string& hash : absl::MakeSpan(issue.signatures).subspan(0, kMostRows)) {

@@ -195,6 +195,20 @@ TEST_F(History, ACulpritBelongsToTheEpisodeThatItStarted) {
   EXPECT_TRUE(Says(text, "To bisect, with"));
 }
 
+TEST_F(History, APullRequestsCrashIsNewAgainWhenItLands) {
+  AddCommits(4);
+  AddRun(1, BugLog(1), {{"base", Hash(0)}, {"time", HoursAgo(100)}});
+  Ingest();
+  const auto gate = [&](int commit, int exit_status) {
+    return Lines({"ingest", scratch_.Write("job.log", BugLog(1)), "--commit", Hash(commit),
+                  "--fail-on", "new"},
+                 exit_status)[0]["new_on_main_line"];
+  };
+  EXPECT_EQ(gate(2, 3), Json({1}));
+  EXPECT_EQ(gate(3, 0), Json::array());
+  EXPECT_EQ(Only({"report"})["topic"], "new");
+}
+
 TEST_F(History, TheGateDoesNotPassARunThatItCannotPlace) {
   AddCommits(3);
   AddRuns("x");

@@ -17,6 +17,8 @@ using Json = nlohmann::json;
 using Texts = std::vector<std::string>;
 
 constexpr char kPassing[] = "===== 7 passed in 0.52s =====\n";
+// Equal reports within one test are one crash.
+constexpr char kNextTest[] = "[ RUN      ] Pool.Again\n";
 
 class IngestTest : public testing::Test {
  protected:
@@ -53,7 +55,7 @@ TEST_F(IngestTest, KnowsALogByItsRunNameAndContent) {
 }
 
 TEST_F(IngestTest, AGrownLogReplacesItsStartWhereverItWasCut) {
-  const std::string whole = BugLog(1) + BugLog(2) + BugLog(1) + BugLog(3);
+  const std::string whole = BugLog(1) + BugLog(2) + kNextTest + BugLog(1) + BugLog(3);
   std::mt19937 random(7);
   for (const char* run : {"named", ""}) {
     const auto ingest = [&](size_t size) {
@@ -86,8 +88,8 @@ TEST_F(IngestTest, PruningKeepsCountsAndIdentities) {
   EXPECT_EQ(db_.RunJson({"show", "1"})[0]["count"], 1);
 
   EXPECT_EQ(Ingest({"old.log", "--run=1"})["skipped"], 1);
-  EXPECT_EQ(Ingest({db_.Write("old.log", BugLog(1) + BugLog(2) + BugLog(1)), "--run=1"})["grown"],
-            1);
+  db_.Write("old.log", BugLog(1) + BugLog(2) + kNextTest + BugLog(1));
+  EXPECT_EQ(Ingest({"old.log", "--run=1"})["grown"], 1);
   EXPECT_EQ(Counts(), (Texts{"2", "2"}));
   EXPECT_EQ(Column("SELECT count(excerpt) FROM traces"), Texts{"2"});
 }
@@ -128,7 +130,7 @@ TEST_F(IngestTest, ABadManifestLineSparesTheOthers) {
     EXPECT_TRUE(Says(result.err, complaint));
   }
   EXPECT_EQ(Column("SELECT concat_ws(' ', name, attempt, job, url) FROM runs ORDER BY id"),
-            (Texts{"17 2 linux", "1 arm https://ci:[redacted]@ci.invalid/1"}));
+            (Texts{"17 2 linux", "1 arm https://[redacted]@ci.invalid/1"}));
 }
 
 TEST_F(IngestTest, RefusesWrongFlagsBeforeMakingADatabase) {

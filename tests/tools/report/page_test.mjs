@@ -106,6 +106,7 @@ async function oneIssue(t, commits) {
     assert.deepEqual(await browser.texts(".strip .span"), ["Episode 1", "Episode 2"]);
     assert.equal((await browser.texts(".strip .crashed")).length, 16);
     assert.equal((await browser.texts(".strip .suspects")).length, 2);
+    assert.ok((await browser.texts(".facts div")).includes(`Back at${commits[32].slice(0, 10)}`));
     assert.deepEqual(await browser.texts(".count"), ["linux16", "Cache.Evicts16"]);
     assert.equal((await browser.texts(".frame.signed")).length, shown.top_frames.length);
 

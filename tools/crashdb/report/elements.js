@@ -13,7 +13,7 @@
  *   touches_stack: boolean}} Suspect
  * @typedef {{first_commit: string, last_commit: string, good: ?string, last_clean: ?string,
  *   crashed_runs: number, clean_runs: number, suspect_count: number,
- *   leading_suspects: Suspect[]}} Episode
+ *   leading_suspects: Suspect[], culprit: ?{commit: string, subject: ?string}}} Episode
  * @typedef {{episodes: Episode[], on_main_line: boolean, unplaced: number, without_commit: number,
  *   clean_since: number, ended: boolean, crash_rate: ?number, bisect: ?string}} FirstSeen
  * @typedef {{commits_per_cell: number, cells: [string, number, number][], episodes: number[][],
@@ -23,7 +23,8 @@
  * @typedef {{id: number, title: string, kind: string, status: string, topic: ?string,
  *   count: number, runs: number, main_runs: number, signatures: string[], links: string[],
  *   first_commit: ?string, first_time: string, last_time: string, fixed_in: ?string,
- *   culprit: ?string, trend: number[], jobs: Count[], message?: ?string, test?: ?string,
+ *   regressed_in: ?string, culprit: ?string, trend: number[], jobs: Count[],
+ *   message?: ?string, test?: ?string,
  *   frames?: Frame[], frame_count?: number, excerpt?: ?string, url?: ?string, tests?: Count[],
  *   first_seen?: FirstSeen, strip?: Strip, bisections?: Bisection[],
  *   similar?: {id: number, title: string, score: number}[]}} Issue

@@ -18,13 +18,15 @@ function facts(issue) {
   const rate = issue.first_seen?.crash_rate;
   return el("dl.facts",
     fact("Crashes", grouped(issue.count)),
-    fact("Runs", `${grouped(issue.runs)}, ${grouped(issue.main_runs)} on the main line`),
+    fact("Runs", grouped(issue.runs)),
+    fact("Main-line runs", grouped(issue.main_runs)),
     fact("Crash rate", rate ? percent(rate) : null),
     fact("First seen", moment(issue.first_time)),
     fact("Last seen", moment(issue.last_time)),
     fact("14 days", sparkline(issue.trend)),
     fact("Fixed in", issue.fixed_in && commit(issue.fixed_in)),
-    fact("Latest run", issue.url && webLink(issue.url, "Open")),
+    fact("Back at", issue.regressed_in && commit(issue.regressed_in)),
+    fact("Latest run", issue.url && webLink(issue.url, "View")),
     ...issue.links.map((url) => fact("Tracked at", webLink(url, url.replace(/^.*?\/\//, "")))));
 }
 
@@ -34,19 +36,23 @@ function episodeView(episode, number) {
   const fact = (/** @type {string} */ name, /** @type {?string} */ hash, note = "") =>
     row(el("span.muted", name), hash ? commit(hash) : "none", el("small", note));
   const runs = episode.crashed_runs + episode.clean_runs;
-  const suspects = episode.leading_suspects.slice(0, 3).map((suspect, i) =>
-    row(el("span.muted", i === 0 && counted(episode.suspect_count, "suspect")),
-      commit(suspect.commit),
-      el("span", el("b", percent(suspect.chance)), " ", suspect.subject, " ",
+  const suspects = episode.leading_suspects.map((suspect) =>
+    row(el("b", percent(suspect.chance)), commit(suspect.commit),
+      el("span", suspect.subject, " ",
         suspect.touches_stack && el("span.badge.rising", "touches the stack"))));
-  return el("div",
-    el("h3", `Episode ${number}: crashed in ${grouped(episode.crashed_runs)} of ${counted(runs, "run")}`),
-    el("table",
-      fact("First crash", episode.first_commit),
-      fact("Last clean", episode.last_clean),
-      fact("Safe start", episode.good,
-        episode.good ? "under 1% likely to have the bug" : "too few clean runs: it may be older"),
-      ...suspects));
+  const { culprit, good, last_clean: clean } = episode;
+  return el("div.episode",
+    el("div",
+      el("h3", `Episode ${number}: crashed in ${grouped(episode.crashed_runs)} of ${counted(runs, "run")}`),
+      el("table",
+        culprit && row(el("b", "Bisected to"), commit(culprit.commit), el("b", culprit.subject)),
+        fact("First crash", episode.first_commit),
+        fact("Last clean", clean, clean ? "" : "no run of its jobs passed on an ancestor"),
+        clean && fact("Safe start", good,
+          good ? "under 1% likely to have the bug" : "too few clean runs: it may be older"))),
+    suspects.length > 0 && el("div",
+      el("h3", `${counted(episode.suspect_count, "suspect")}, by the runs in CI`),
+      el("table.ranked", ...suspects)));
 }
 
 /** @param {string} command */
@@ -66,7 +72,7 @@ function copyable(command) {
 }
 
 /** @param {Issue} issue */
-function historyCard({ first_seen: seen, strip, culprit }) {
+function historyCard({ id, first_seen: seen, strip, culprit }) {
   if (!seen || !strip) return null;
   const placed = seen.episodes.length > 0;
   const notes = [
@@ -80,9 +86,10 @@ function historyCard({ first_seen: seen, strip, culprit }) {
   const episodes = seen.episodes.map((episode, i) => episodeView(episode, i + 1));
   return card(placed ? `History along ${line}` : "History",
     placed && stripFigure(strip, culprit),
-    placed && el("div.episodes", ...episodes.slice(-EPISODES_SHOWN)),
+    ...episodes.slice(-EPISODES_SHOWN).reverse(),
     ...notes.map((note) => note && el("p.muted", note)),
-    seen.bisect && copyable(seen.bisect));
+    placed && copyable(seen.bisect ??
+      `crashdb bisect GOOD ${seen.episodes.at(-1)?.first_commit.slice(0, 10)} --issue ${id} -- CMD`));
 }
 
 /** @param {Frame} frame */

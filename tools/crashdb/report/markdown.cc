@@ -62,7 +62,7 @@ std::string EntryText(const DigestEntry& entry, absl::string_view url) {
                                   "\n  - ", ShareText(entry.lately));
   if (entry.before.shown > 0) absl::StrAppend(&text, " (before: ", ShareText(entry.before), ")");
   absl::StrAppend(&text, ", ", Counted(issue.count, "crash"), " in all", JobsText(issue),
-                  "\n  - First seen ", Day(issue.first_time.value_or(issue.LatestRun().time)));
+                  "\n  - First seen ", Day(issue.first_main_time.value_or(*issue.first_time)));
   if (issue.first_place) {
     absl::StrAppend(&text, " at ", ShortHash(issue.first_commit),
                     issue.on_main ? "" : ", off the main line");
@@ -75,6 +75,7 @@ std::string EntryText(const DigestEntry& entry, absl::string_view url) {
   if (!issue.resolution.fixed_in.empty()) {
     absl::StrAppend(&text, " · was fixed in ", ShortHash(issue.resolution.fixed_in));
   }
+  if (issue.regressed_place) absl::StrAppend(&text, ", back at ", ShortHash(issue.regressed_in));
   return absl::StrCat(text, RunLink(url), "\n");
 }
 
