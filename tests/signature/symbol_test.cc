@@ -29,11 +29,13 @@ TEST(Symbol, EveryToolsSpellingGivesOneName) {
 
 TEST(Symbol, OperatorsKeepTheirSigns) {
   EXPECT_EQ(NormalizeFunction("Vec<int>::operator[](long)", Language::kNative), "Vec::operator[]");
-  EXPECT_EQ(NormalizeFunction("bool geo::operator< <int>(A, A)", Language::kNative), "geo::operator<");
+  EXPECT_EQ(NormalizeFunction("bool geo::operator< <int>(A, A)", Language::kNative),
+            "geo::operator<");
 }
 
 TEST(Symbol, PlaceholdersAreNoNames) {
-  for (const char* symbol : {"??", "n/a", "0x7f0011", "00007ffe12345678", "___lldb_unnamed_symbol7"}) {
+  for (const char* symbol :
+       {"??", "n/a", "0x7f0011", "00007ffe12345678", "___lldb_unnamed_symbol7"}) {
     EXPECT_EQ(NormalizeFunction(symbol, Language::kNative), "") << symbol;
   }
 }
