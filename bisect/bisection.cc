@@ -9,13 +9,11 @@
 #include "bisect/lab/borrowed_checkout.h"
 #include "bisect/lab/files.h"
 #include "bisect/lab/lab.h"
+#include "bisect/progress.h"
 #include "support/hash.h"
 
 namespace crashdb {
 namespace {
-
-constexpr CommitIndex kStripParts = 60;
-constexpr size_t kLeaders = 3;
 
 // Names the journal. It covers all that could change what a run does or means, and nothing that
 // only steers the search, so that a bisection can go on with more jobs or a larger budget.
@@ -145,7 +143,12 @@ class Bisection {
         Update(inquiry);
         continue;
       }
-      if (listener_.on_round) listener_.on_round(Progress(inquiry, step.probes));
+      if (listener_.on_round) {
+        BisectProgress progress = DescribeProgress(brief_, inquiry, step.probes);
+        progress.runs = CountRuns();
+        progress.builds = CountBuilds();
+        listener_.on_round(progress);
+      }
       const size_t earlier = journal_.runs().size();
       RETURN_IF_ERROR(lab_.Run(step.probes, inquiry.range()));
       Update(inquiry);
@@ -153,16 +156,16 @@ class Bisection {
         listener_.on_run(journal_.runs()[i], inquiry.judge().Weigh(journal_.runs()[i]));
       }
       const std::string target = inquiry.judge().TargetName();
-      if (std::exchange(target_, target) != target && !target.empty())
+      if (std::exchange(target_, target) != target && !target.empty()) {
         Note("looking for " + target);
+      }
     }
   }
 
   // A crash may come, go and come back. What matters at the tip is the last time that it came.
   absl::Status FollowToLatestEdge(std::unique_ptr<Inquiry>& inquiry, Conclusion& conclusion) {
     while (conclusion.status == Conclusion::kFound && !brief_.options.fix) {
-      const std::optional<CommitIndex> gap =
-          FindGap(brief_.repository, *inquiry, conclusion.candidates.front());
+      const std::optional<CommitIndex> gap = inquiry->FindGap(conclusion.candidates.front());
       if (!gap) break;
       const std::vector<std::string>& hashes = inquiry->range().hashes;
       const std::string came = ShortHash(hashes[conclusion.candidates.front()]);
@@ -183,34 +186,6 @@ class Bisection {
       conclusion = later_conclusion;
     }
     return absl::OkStatus();
-  }
-
-  BisectProgress Progress(const Inquiry& inquiry, const std::vector<Probe>& probes) const {
-    const Range& range = inquiry.range();
-    const JointPosterior& posterior = inquiry.search().posterior();
-    const CommitIndex suspects = range.graph.size() - range.roots;
-    BisectProgress progress{.strip = std::vector<double>(std::min(suspects, kStripParts)),
-                            .runs = CountRuns(),
-                            .builds = CountBuilds()};
-    std::vector<CommitIndex> ranked(suspects);
-    for (CommitIndex i = 0; i < suspects; ++i) {
-      ranked[i] = range.roots + i;
-      progress.strip[i * progress.strip.size() / suspects] += posterior.Probability(ranked[i]);
-    }
-    const auto leaders_end = ranked.begin() + std::min(kLeaders, ranked.size());
-    std::ranges::partial_sort(ranked, leaders_end, std::greater(),
-                              [&](CommitIndex commit) { return posterior.Probability(commit); });
-    for (auto leader = ranked.begin(); leader != leaders_end; ++leader) {
-      const auto commit = brief_.repository.Describe(range.hashes[*leader]);
-      if (commit.ok()) progress.leaders.push_back({*commit, posterior.Probability(*leader)});
-    }
-    for (const Probe& probe : probes) {
-      const bool builds = probe.build && !brief_.options.reproducer.build.empty();
-      (builds ? progress.building : progress.running).push_back(range.hashes[probe.commit]);
-    }
-    if (posterior.tried().size() >= 2)
-      progress.left = absl::Seconds(inquiry.search().SecondsLeft());
-    return progress;
   }
 
   const Brief& brief_;

@@ -150,6 +150,23 @@ void ExplainRange(const Inquiry& inquiry, const Conclusion& conclusion, BisectRe
   }
 }
 
+void ExplainAbsence(const Brief& brief, const Inquiry& inquiry, BisectResult& result) {
+  if (NoteUntestable(inquiry, brief.hunt.failing_end, result)) {
+    const RunRecord* run = LastRun(inquiry, brief.hunt.failing_end, {RunVerdict::kUntestable});
+    if (run != nullptr && run->stage != RunRecord::kCheckoutFailed &&
+        brief.options.reproducer.checkout == CheckoutMode::kPrivate) {
+      result.notes.emplace_back(
+          "Files that git ignores are not in the work tree. Make them with --build, copy them "
+          "with --keep, or use --in-place.");
+    }
+  } else if (!brief.options.deterministic && result.with_bug.passes > 0) {
+    result.notes.push_back(absl::StrFormat(
+        "It would have shown 99 times in 100 at a rate of %.0f%%. For a rarer crash, repeat the "
+        "test inside the command.",
+        std::ceil(100 * (1 - std::pow(0.01, 1.0 / result.with_bug.passes)))));
+  }
+}
+
 std::string WhyBothEndsFail(const Reproducer& reproducer) {
   if (reproducer.checkout == CheckoutMode::kNone) {
     return "check that the command really tests $CRASHDB_COMMIT.";
@@ -168,14 +185,7 @@ void Explain(const Brief& brief, const Inquiry& inquiry, const Conclusion& concl
       ExplainCulprit(brief, inquiry, result);
       break;
     case Conclusion::kNotReproduced:
-      if (!NoteUntestable(inquiry, inquiry.range().hashes[inquiry.problem().failing_end()],
-                          result) &&
-          !brief.options.deterministic && result.with_bug.passes > 0) {
-        result.notes.push_back(absl::StrFormat(
-            "It would have shown 99 times in 100 at a rate of %.0f%%. For a rarer crash, repeat "
-            "the test inside the command.",
-            std::ceil(100 * (1 - std::pow(0.01, 1.0 / result.with_bug.passes)))));
-      }
+      ExplainAbsence(brief, inquiry, result);
       break;
     case Conclusion::kUnsteady:
       result.notes.emplace_back(
@@ -220,11 +230,13 @@ absl::StatusOr<BisectResult> DescribeFindings(const Brief& brief, const Inquiry&
                       .confidence = conclusion.confidence,
                       .target = inquiry.judge().TargetName(),
                       .other_crashes = OtherCrashes(inquiry)};
-  if (inquiry.judge().target_crash() != nullptr)
+  if (inquiry.judge().target_crash() != nullptr) {
     result.target_crash = *inquiry.judge().target_crash();
+  }
   for (const CommitIndex commit : conclusion.candidates) {
     if (commit >= range.roots) result.candidates.push_back(range.hashes[commit]);
   }
+  if (result.candidates.size() < conclusion.candidates.size()) result.confidence = 0;
 
   const bool found = conclusion.status == Conclusion::kFound;
   const CommitIndex after = found ? conclusion.candidates.front() : problem.tip();
@@ -249,23 +261,6 @@ absl::StatusOr<BisectResult> DescribeFindings(const Brief& brief, const Inquiry&
   }
   Explain(brief, inquiry, conclusion, result);
   return result;
-}
-
-std::optional<CommitIndex> FindGap(const Repository& repository, const Inquiry& inquiry,
-                                   CommitIndex culprit) {
-  const Range& range = inquiry.range();
-  const JointPosterior& posterior = inquiry.search().posterior();
-  const double rate = posterior.MeanRates(posterior.CellOf(culprit)).high;
-  const CommitMask later = range.graph.Descendants(culprit);
-  const std::string revert = "This reverts commit " + ShortHash(range.hashes[culprit]);
-  for (CommitIndex commit = culprit + 1; commit < inquiry.problem().tip(); ++commit) {
-    const Tally tally = inquiry.search().TallyAt(commit);
-    if (later[commit] == 0 || tally.crashes > 0) continue;
-    if (tally.passes > 0 && std::pow(1 - rate, tally.passes) < 0.001) return commit;
-    const absl::StatusOr<CommitDescription> description = repository.Describe(range.hashes[commit]);
-    if (description.ok() && absl::StrContains(description->message, revert)) return commit;
-  }
-  return std::nullopt;
 }
 
 }  // namespace crashdb

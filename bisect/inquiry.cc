@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "absl/strings/match.h"
 #include "bisect/history/culprits.h"
 
 namespace crashdb {
@@ -44,7 +45,7 @@ std::vector<bool> Inquiry::Touching(const std::vector<std::string>& paths) const
   std::vector<bool> touching(range_.graph.size() - range_.roots);
   for (size_t i = 0; i < touching.size() && !paths.empty(); ++i) {
     const auto changed = brief_.repository.ChangedFiles(range_.hashes[range_.roots + i], paths);
-    touching[i] = changed.ok() && !changed->empty();
+    touching[i] = !changed.ok() || !changed->empty();  // A treeless clone cannot tell.
   }
   return touching;
 }
@@ -60,8 +61,9 @@ void Inquiry::WeighSuspects() {
   std::vector<CommitRuns> ci_runs;
   if (brief_.options.issue && !problem_.fix) {
     for (const IssueTarget::Runs& runs : brief_.options.issue->runs) {
-      if (const auto commit = range_.Find(runs.commit))
+      if (const auto commit = range_.Find(runs.commit)) {
         ci_runs.push_back({*commit, runs.crashed, runs.clean});
+      }
     }
   }
   const bool by_stack = suspects.size() <= kMostSuspectsToWeighByStack;
@@ -99,8 +101,9 @@ void Inquiry::Update(const std::vector<const RunRecord*>& runs, int spent) {
     limits.max_runs -= spent;
     const Reproducer& reproducer = brief_.options.reproducer;
     // Only a private tree can be copied, and only a build is worth it.
-    if (reproducer.checkout != CheckoutMode::kPrivate || reproducer.build.empty())
+    if (reproducer.checkout != CheckoutMode::kPrivate || reproducer.build.empty()) {
       limits.spares = 0;
+    }
     search_.emplace(problem_, limits, excluded_);
     judged_.clear();
   }
@@ -115,6 +118,22 @@ void Inquiry::Update(const std::vector<const RunRecord*>& runs, int spent) {
                      .recheck = run.recheck});
   }
   judged_ = std::move(judged);
+}
+
+std::optional<CommitIndex> Inquiry::FindGap(CommitIndex culprit) const {
+  const JointPosterior& posterior = search_->posterior();
+  const CommitMask later = range_.graph.Descendants(culprit);
+  const std::string revert = "This reverts commit " + ShortHash(range_.hashes[culprit]);
+  for (CommitIndex commit = culprit + 1; commit < problem_.tip(); ++commit) {
+    const Tally tally = search_->TallyAt(commit);
+    if (later[commit] == 0 || tally.crashes > 0) continue;
+    if (tally.passes > 0 && posterior.OddsOfBug(posterior.CellOf(culprit), tally) < 0.001) {
+      return commit;
+    }
+    const auto description = brief_.repository.Describe(range_.hashes[commit]);
+    if (description.ok() && absl::StrContains(description->message, revert)) return commit;
+  }
+  return std::nullopt;
 }
 
 }  // namespace crashdb

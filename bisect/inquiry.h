@@ -45,6 +45,10 @@ class Inquiry {
   void ExcludeOlderBranches();
   bool excludes_older_branches() const { return !excluded_.empty(); }
 
+  // A later commit at which the culprit's crash seems to be gone: its revert, or one that passed
+  // too often. The crash at the tip then has a later cause.
+  std::optional<CommitIndex> FindGap(CommitIndex culprit) const;
+
   const Range& range() const { return range_; }
   const Problem& problem() const { return problem_; }
   const Search& search() const { return *search_; }

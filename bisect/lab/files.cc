@@ -35,8 +35,9 @@ absl::Status CopyUsersFiles(const Project& project, const std::string& from,
     const std::string file(absl::StripSuffix(name, "/"));  // Another repository ends in a slash.
     const fs::path copy = fs::path(to) / file;
     // The commit's own file wins. One that cannot be copied is missed only if the run needs it.
-    if (!fs::exists(fs::symlink_status(copy, error)))
+    if (!fs::exists(fs::symlink_status(copy, error))) {
       CopyOrLink(fs::path(from) / file, copy, error);
+    }
   }
   for (const std::string& kept : project.kept) {
     const fs::path copy = fs::path(to) / kept;

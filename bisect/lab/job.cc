@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -109,8 +110,9 @@ absl::Status Job::Prepare(const Order& order, RunRecord& record) {
       return absl::OkStatus();
     }
   }
-  if (tree_ && (!reproducer_.build.empty() || !project_.kept.empty()))
+  if (tree_ && (!reproducer_.build.empty() || !project_.kept.empty())) {
     RETURN_IF_ERROR(tree_->Mark());
+  }
   current_ = {order.commit, record.on_leftovers};
   return absl::OkStatus();
 }
@@ -159,7 +161,9 @@ absl::StatusOr<RunRecord> Job::Run(const Order& order) {
     record.build_seconds = SecondsSince(start);
     if (!prepared.ok()) {
       record.stage = RunRecord::kCheckoutFailed;
-      record.last_line = Redact(prepared.message());
+      record.last_line = Shortened(Redact(prepared.message()), 400);
+      absl::RemoveExtraAsciiWhitespace(&record.last_line);
+      std::ranges::replace_if(record.last_line, absl::ascii_isspace, ' ');
     }
     if (!current_) return record;
   }

@@ -113,8 +113,9 @@ absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(const std::string& root,
   std::unique_ptr<Journal> journal(new Journal(folder, std::move(lock)));
   const std::string lines = ReadFile(folder + "/journal").value_or("");
   for (const absl::string_view line : absl::StrSplit(lines, '\n', absl::SkipEmpty())) {
-    if (std::optional<RunRecord> run = DecodeLine(line, rules))
+    if (std::optional<RunRecord> run = DecodeLine(line, rules)) {
       journal->runs_.push_back(*std::move(run));
+    }
   }
   if (journal->runs_.empty()) RemoveTree(journal->LogFolder());
   fs::create_directories(journal->LogFolder(), error);

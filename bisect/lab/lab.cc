@@ -19,8 +19,9 @@ Lab::Lab(const Project& project, const Reproducer& reproducer, Journal& journal,
       journal_(journal),
       second_attempt_(!journal.runs().empty() && journal.runs().back().second_attempt) {
   jobs_.reserve(jobs);
-  for (int job = 0; job < jobs; ++job)
+  for (int job = 0; job < jobs; ++job) {
     jobs_.emplace_back(project, reproducer, absl::StrCat(journal.TreesFolder(), "/", job));
+  }
 }
 
 Holdings Lab::Held(const Range& range) const {
@@ -61,8 +62,9 @@ absl::Status Lab::Run(const std::vector<Probe>& probes, const Range& range) {
 absl::Status Lab::RunOne(const Probe& probe, Order order) {
   std::optional<double> build_seconds;
   for (int tries = 1;; ++tries) {
-    if (reproducer_.cancel != nullptr && *reproducer_.cancel)
+    if (reproducer_.cancel != nullptr && *reproducer_.cancel) {
       return absl::CancelledError("interrupted");
+    }
     ASSIGN_OR_RETURN(RunRecord run, jobs_[probe.job].Run(order));
     run.recheck = probe.recheck;
     run.second_attempt = second_attempt_;

@@ -34,8 +34,9 @@ std::vector<std::string> NamedFiles(const fs::path& folder, const std::vector<st
   std::vector<std::string> files;
   const auto add = [&](const std::string& name) {
     std::error_code error;
-    if (fs::is_regular_file(folder / name, error))
+    if (fs::is_regular_file(folder / name, error)) {
       files.push_back((folder / name).lexically_normal());
+    }
   };
   for (const std::string& word : words) {
     add(word);

@@ -130,8 +130,9 @@ absl::Status WorkTree::UpdateSubmodules() const {
                                            "--force",   "--checkout", "--recursive"};
   if (!project_.local_submodules.empty()) {
     std::vector<std::string> locally = {"-c", "protocol.file.allow=always"};
-    for (const std::string& url : project_.local_submodules)
+    for (const std::string& url : project_.local_submodules) {
       locally.insert(locally.end(), {"-c", url});
+    }
     locally.insert(locally.end(), update.begin(), update.end());
     if (Git(locally).ok()) return absl::OkStatus();
     RETURN_IF_ERROR(Git({"submodule", "sync", "--quiet", "--recursive"}));

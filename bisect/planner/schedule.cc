@@ -90,8 +90,9 @@ std::vector<Probe> RunBeside(const Scheduler& scheduler, const Scorer& scorer,
   for (size_t job = 0; job < scheduler.holdings.size(); ++job) {
     if (job == busy || scheduler.problem.deterministic) continue;
     const Scored own = Best(scheduler, scorer, candidates, scheduler.holdings[job], may_build);
-    if (own.score >= kWorthAJob * best.score)
+    if (own.score >= kWorthAJob * best.score) {
       probes.push_back(MakeProbe(scheduler, own.commit, job));
+    }
   }
   return probes;
 }

@@ -71,8 +71,9 @@ void Search::Record(const Observation& observation) {
   if (observation.used_spare && spares_ == Spares::kUnproven) {
     if (verdict == RunVerdict::kPass) {
       unproven_passes_.push_back(commit);
-      if (std::ssize(unproven_passes_) >= 20 + (5 * TallyAt(commit).runs()))
+      if (std::ssize(unproven_passes_) >= 20 + (5 * TallyAt(commit).runs())) {
         spares_ = Spares::kFailed;
+      }
       return;
     }
     spares_ = Spares::kProven;

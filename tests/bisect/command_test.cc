@@ -52,6 +52,14 @@ TEST_F(BisectTest, UnbuildableCommitsAroundTheCulpritGiveARange) {
   EXPECT_TRUE(result_["first_bad"].is_null());
 }
 
+TEST_F(BisectTest, AnUntestableGoodEndLeavesNoConfidenceInTheRange) {
+  MakeLine(10, [](int n) { return n >= 2 ? "bug" : "broken"; });
+  result_ = Bisect({"--build", "! grep -q broken state"}, 3);
+  EXPECT_EQ(result_["candidates"], nlohmann::json({history_.Hash(1), history_.Hash(2)}));
+  EXPECT_TRUE(result_["confidence"].is_null());
+  EXPECT_TRUE(Noted("outside the range"));
+}
+
 TEST_F(BisectTest, QuotesPassesThatWereNotSuccesses) {
   MakeLine(20, [](int n) { return n >= 7 ? "signal" : "refuses"; });
   EXPECT_EQ(Culprit(), 7);

@@ -9,8 +9,9 @@ using enum RunVerdict;
 
 SeenCrash CrashIn(const std::vector<std::string>& functions) {
   Crash crash{.trace = {.kind = Kind::kSegfault}};
-  for (const std::string& function : functions)
+  for (const std::string& function : functions) {
     crash.trace.frames.push_back({.function = function});
+  }
   return {crash, Sign(crash.trace, "", Rules::BuiltIn())};
 }
 

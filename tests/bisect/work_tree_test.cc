@@ -145,9 +145,9 @@ TEST_F(WorkTreeTest, ASpareBuildStaysIncremental) {
 TEST_F(WorkTreeTest, ShallowBloblessLinkedAndBareRepositories) {
   MakeLine(20, 15);
   older_ = history_.Hash(10);
-  for (const char* option : {"--depth=10", "--filter=blob:none", "--bare"}) {
+  for (const char* option : {"--depth=10", "--filter=blob:none", "--filter=tree:0", "--bare"}) {
     Clone(option);
-    EXPECT_EQ(Culprit({"--deterministic"}), 15) << option;
+    EXPECT_EQ(Culprit({"--deterministic", "--path", "state"}), 15) << option;
     std::filesystem::remove_all(cwd_);
   }
   cwd_ = scratch_.Path("linked");

@@ -92,7 +92,9 @@ Simulated Simulate(const Problem& problem, const World& world, const SearchLimit
       result.conclusion = *step.conclusion;
       if (result.conclusion.status != Conclusion::kUnsteady || result.started_over) return result;
       result.started_over = true;
-      search.emplace(problem, limits);
+      SearchLimits left = limits;
+      left.max_runs -= result.runs;
+      search.emplace(problem, left);
       lab.Forget();
     }
     const int builds_before = result.builds;

@@ -150,7 +150,8 @@ std::vector<Row> Rows() {
   return rows;
 }
 
-std::string Cell(const Row& row, double rate, int trials) {
+// Adds to `innocent` the trials that named one commit, and the wrong one.
+std::string Cell(const Row& row, double rate, int trials, int& innocent) {
   double right = 0;
   double runs = 0;
   double builds = 0;
@@ -158,7 +159,11 @@ std::string Cell(const Row& row, double rate, int trials) {
     std::mt19937 random(seed);
     const Case trial = MakeCase(row.scenario, rate, random);
     const Simulated result = row.bisect(trial, random);
-    right += IsRight(trial, result.conclusion) ? 1 : 0;
+    if (IsRight(trial, result.conclusion)) {
+      ++right;
+    } else if (result.conclusion.status == Conclusion::kFound) {
+      ++innocent;
+    }
     runs += result.runs;
     builds += result.builds;
   }
@@ -171,14 +176,16 @@ void PrintTable(int trials, absl::string_view word) {
                trials);
   absl::PrintF("| History | Method |");
   for (const double rate : kRates) absl::PrintF(" rate %g |", rate);
-  absl::PrintF("\n|---|---|");
+  absl::PrintF(" Wrong commit |\n|---|---|---|");
   for (size_t i = 0; i < kRates.size(); ++i) absl::PrintF("---|");
   for (const Row& row : Rows()) {
     const std::string label =
         absl::StrFormat("| %s | %s |", kScenarioNames[static_cast<int>(row.scenario)], row.method);
     if (!absl::StrContains(label, word)) continue;
     absl::PrintF("\n%s", label);
-    for (const double rate : kRates) absl::PrintF(" %s |", Cell(row, rate, trials));
+    int innocent = 0;
+    for (const double rate : kRates) absl::PrintF(" %s |", Cell(row, rate, trials, innocent));
+    absl::PrintF(" %.2f%% |", 100.0 * innocent / trials / kRates.size());
     std::fflush(stdout);
   }
   absl::PrintF("\n");

@@ -53,8 +53,9 @@ absl::Status ReadDuration(const Arguments& arguments, const std::string& name,
 absl::Status ReadLimits(const Arguments& arguments, SearchLimits& limits) {
   ASSIGN_OR_RETURN(const std::optional<int64_t> runs, arguments.Integer("--max-runs", 1));
   ASSIGN_OR_RETURN(const std::optional<int64_t> jobs, arguments.Integer("--jobs", 1));
-  if (jobs > kMostJobs)
+  if (jobs > kMostJobs) {
     return absl::InvalidArgumentError(absl::StrCat("--jobs is at most ", kMostJobs));
+  }
   limits.max_runs = static_cast<int>(std::min<int64_t>(runs.value_or(limits.max_runs), 1'000'000));
   limits.jobs = static_cast<int>(jobs.value_or(limits.jobs));
   if (!arguments.Has("--confidence")) return absl::OkStatus();
@@ -89,8 +90,9 @@ absl::Status RefuseConflicts(const Arguments& arguments, const BisectOptions& op
 
 absl::StatusOr<std::string> WorkFolder(const Arguments& arguments) {
   std::error_code error;
-  if (arguments.Has("--work-dir"))
+  if (arguments.Has("--work-dir")) {
     return std::filesystem::absolute(arguments.Text("--work-dir"), error).string();
+  }
   if (const auto cache = UserFolder("XDG_CACHE_HOME", ".cache")) return *cache + "/bisect";
   return absl::InvalidArgumentError("HOME is not set; name a folder with --work-dir");
 }

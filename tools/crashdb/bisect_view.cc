@@ -24,12 +24,9 @@ std::string ProbeLine(const RunRecord& run, RunVerdict verdict) {
   if (run.run_seconds) absl::StrAppendFormat(&line, "  ran %.1f s", *run.run_seconds);
   if (run.build_seconds) absl::StrAppendFormat(&line, "  prepared in %.1f s", *run.build_seconds);
   if (run.recheck) line += "  (recheck)";
-  if (!run.crashes.empty()) {
-    absl::StrAppend(&line, "  ", run.crashes.front().signing.title);
-    return run.crashes.size() > 1 ? absl::StrCat(line, ", and ", run.crashes.size() - 1, " more")
-                                  : line;
-  }
-  return run.Succeeded() ? line : absl::StrCat(line, "  ", run.QuotedEnding());
+  if (verdict == RunVerdict::kCrash || run.Succeeded()) return line;
+  return absl::StrCat(line, "  ",
+                      run.crashes.empty() ? run.QuotedEnding() : run.crashes.front().signing.title);
 }
 
 std::vector<std::string> ProgressLines(const BisectProgress& progress) {
@@ -41,16 +38,23 @@ std::vector<std::string> ProgressLines(const BisectProgress& progress) {
   std::string& status = lines.emplace_back(
       absl::StrCat(Counted(progress.runs, "run"), ", ", Counted(progress.builds, "build")));
   if (progress.left) absl::StrAppend(&status, ", about ", RoughDuration(*progress.left), " left");
-  if (!progress.building.empty())
+  if (!progress.building.empty()) {
     absl::StrAppend(&status, "; building ", ShortHashes(progress.building));
-  if (!progress.running.empty())
+  }
+  if (!progress.running.empty()) {
     absl::StrAppend(&status, "; running ", ShortHashes(progress.running));
+  }
   return lines;
 }
 
-// Rounded down, so that it never claims more than was shown.
-std::string Confidence(double confidence) {
-  return absl::StrFormat("%.1f%%", std::min(std::floor(confidence * 1000), 999.0) / 10);
+// Rounded down, so that it never claims more than was shown, and capped at 99.9% unless more was
+// asked for.
+std::string Confidence(double confidence, const BisectOptions& options) {
+  if (options.deterministic) return "certain, unless the failure is flaky";
+  const double rounded = std::min(std::floor(confidence * 1000), 999.0) / 1000;
+  const double asked = options.limits.confidence;
+  return absl::StrFormat("%.10g%%",
+                         100 * (confidence >= asked ? std::max(rounded, asked) : rounded));
 }
 
 std::string Evidence(const Tally& tally) {
@@ -67,10 +71,17 @@ std::string Headline(const BisectResult& result, bool fix) {
     case Conclusion::kFound:
       return absl::StrCat(culprit, " is ", result.after.commit.hash);
     case Conclusion::kNotReproduced:
+      if (result.with_bug.runs() == 0 && result.other_crashes.empty()) {
+        return absl::StrCat("Cannot start: no run at ", fix ? older : newer, " gave any evidence");
+      }
       return absl::StrCat("The failure does not reproduce at ", fix ? older : newer);
     case Conclusion::kNoChange:
       return absl::StrCat("No commit is to blame: ", fix ? newer : older, " fails too");
     default:
+      if (result.confidence == 0 || result.candidates.size() == 1) {
+        return absl::StrCat(culprit, " is not proven, with ",
+                            Counted(std::ssize(result.candidates), "suspect"), " in the range");
+      }
       return absl::StrCat(culprit, " is among ", Counted(std::ssize(result.candidates), "commit"));
   }
 }
@@ -104,16 +115,14 @@ std::string Facts(const BisectResult& result, const BisectOptions& options) {
   if (!result.files_on_stack.empty()) {
     add("Changed", absl::StrJoin(result.files_on_stack, ", ") + " (on the stack)");
   }
-  if (result.confidence > 0) {
-    add("Confidence", options.deterministic ? "certain, unless the failure is flaky"
-                                            : Confidence(result.confidence));
-  }
+  if (result.confidence > 0) add("Confidence", Confidence(result.confidence, options));
   const auto add_witness = [&](const std::string& name, const Witness& witness) {
     add(name, absl::StrCat(ShortHash(witness.commit.hash), ": ", Evidence(witness.tally)));
   };
   add_witness(found ? "This commit" : "Newer end", result.after);
-  for (const Witness& witness : result.before)
+  for (const Witness& witness : result.before) {
     add_witness(found ? "Its parent" : "Older end", witness);
+  }
   if (found && result.crash_rate) {
     add("Crash rate", absl::StrFormat("%s: %s %s, and %d of %d %s", Percent(*result.crash_rate),
                                       Evidence(result.with_bug), fix ? "before it" : "from it on",
