@@ -82,20 +82,26 @@ absl::StatusOr<Exit> Dispatch(std::vector<std::string> words) {
     child.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }
+  std::string mistake;
   try {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::Success& help_or_version) {
     return static_cast<Exit>(app.exit(help_or_version));
   } catch (const CLI::ParseError& error) {
-    return absl::InvalidArgumentError(absl::StrCat(error.what(), "; see --help"));
+    mistake = error.what();
   }
 
   const CLI::App* parser = &app;
   while (!parser->get_subcommands().empty()) parser = parser->get_subcommands().front();
-  if (!commands.contains(parser)) return absl::InvalidArgumentError("name a command; see --help");
+  if (!commands.contains(parser)) {
+    std::fputs(app.help().c_str(), stderr);
+    return absl::InvalidArgumentError(mistake.empty() ? "name one of these commands" : mistake);
+  }
   const Command& command = *commands.at(parser);
-  if (command.takes_child && child.empty()) {
-    return absl::InvalidArgumentError(absl::StrCat(command.name, " needs a command after '--'"));
+  if (command.takes_child && child.empty()) mistake = command.name + " needs a command after '--'";
+  if (!mistake.empty()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(mistake, "; see crashdb ", command.name, " --help"));
   }
   Arguments::Values values;
   Collect(app, GlobalOptions(), values);

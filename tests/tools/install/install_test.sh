@@ -16,6 +16,17 @@ grep -qF 'crashdb first\-seen' "$prefix/share/man/man1/crashdb.1" || fail 'the m
 diff <(sed -n '/^## Commands$/,$p' "$source_root/docs/cli.md") <("$prefix/bin/crashdb" manual --markdown) ||
   fail 'docs/cli.md is out of date; run tools/update-cli-docs'
 
+# refuses WANTED WORD...
+refuses() {
+  local said status=0
+  said=$("$prefix/bin/crashdb" "${@:2}" 2>&1 >/dev/null) || status=$?
+  [[ $status == 2 && $said == *"$1"* ]] || fail "'${*:2}' exits $status, saying: $said"
+}
+refuses first-seen
+refuses restore db
+refuses "after '--'" run ls
+refuses 'see crashdb db prune --help' db prune
+
 # shellcheck source=/dev/null
 source "$prefix/share/bash-completion/completions/crashdb"
 
