@@ -80,7 +80,8 @@ absl::Status Translate(const std::exception& error, bool connected) {
       absl::StartsWith(state, "08") || absl::StartsWith(state, "57P")) {
     return absl::UnavailableError(absl::StrCat("lost the database: ", summary));
   }
-  if (state == "42501" || state == "25006") {
+  // libpqxx 6 gives this exception no state.
+  if (dynamic_cast<const pqxx::insufficient_privilege*>(&error) != nullptr || state == "25006") {
     return absl::PermissionDeniedError(
         absl::StrCat("the database refused: ", summary, "; use a role that has this right"));
   }

@@ -7,6 +7,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 
@@ -116,6 +117,10 @@ std::string SanitizerLog(const std::vector<std::string>& functions) {
                     file, ".cc:", 10 + i, "\n");
   }
   return log + "\nSUMMARY: AddressSanitizer: heap-use-after-free\n==41==ABORTING\n";
+}
+
+std::string InAnotherProcess(const std::string& log) {
+  return absl::StrReplaceAll(log, {{"==41==", "==42=="}});
 }
 
 std::string BugLog(int n) {

@@ -56,4 +56,7 @@ std::string SanitizerLog(const std::vector<std::string>& functions);
 // The report of the n-th of any number of unrelated bugs.
 std::string BugLog(int n);
 
+// One process's equal reports are one crash. This makes one of the above a second crash.
+std::string InAnotherProcess(const std::string& log);
+
 }  // namespace crashdb

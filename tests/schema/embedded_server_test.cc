@@ -35,6 +35,11 @@ pid_t ParentOf(pid_t pid) {
 
 bool IsRunning(const ScratchDatabase& db) { return db.RunJson({"db", "status"})[0]["running"]; }
 
+// Asking a server that is on its way down would start it again.
+bool StopsByItself(const ScratchDatabase& db) {
+  return Eventually([&] { return !fs::exists(db.Path("db/server/data/postmaster.pid")); });
+}
+
 int64_t Ingest(const ScratchDatabase& db, int bug) {
   db.RunJson({"ingest", db.Write("a.log", BugLog(bug))});
   return db.RunJson({"db", "status"})[0]["crashes"];
@@ -48,7 +53,7 @@ TEST(EmbeddedServer, StaysUpWhileLeasedAndStopsWhenIdle) {
     absl::SleepFor(absl::Milliseconds(500));
     EXPECT_TRUE(connection.Execute("SELECT").ok());
   }
-  EXPECT_TRUE(Eventually([&] { return !fs::exists(db.Path("db/server/data/postmaster.pid")); }));
+  EXPECT_TRUE(StopsByItself(db));
 }
 
 TEST(EmbeddedServer, StopsOnRequestAndWhenItsFolderIsDeleted) {
@@ -74,7 +79,7 @@ TEST(EmbeddedServer, SurvivesKillsOfTheServerAndTheSupervisor) {
   kill(Postmaster(db), SIGKILL);
   EXPECT_EQ(Ingest(db, 2), 2);
   kill(ParentOf(Postmaster(db)), SIGKILL);
-  EXPECT_TRUE(Eventually([&] { return !IsRunning(db); }));
+  EXPECT_TRUE(StopsByItself(db));
   EXPECT_EQ(Ingest(db, 3), 3);
 
   // Both at once, and then the old pid turns up as that of a live process.

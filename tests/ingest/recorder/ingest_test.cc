@@ -17,8 +17,6 @@ using Json = nlohmann::json;
 using Texts = std::vector<std::string>;
 
 constexpr char kPassing[] = "===== 7 passed in 0.52s =====\n";
-// Equal reports within one test are one crash.
-constexpr char kNextTest[] = "[ RUN      ] Pool.Again\n";
 
 class IngestTest : public testing::Test {
  protected:
@@ -55,7 +53,7 @@ TEST_F(IngestTest, KnowsALogByItsRunNameAndContent) {
 }
 
 TEST_F(IngestTest, AGrownLogReplacesItsStartWhereverItWasCut) {
-  const std::string whole = BugLog(1) + BugLog(2) + kNextTest + BugLog(1) + BugLog(3);
+  const std::string whole = BugLog(1) + BugLog(2) + InAnotherProcess(BugLog(1)) + BugLog(3);
   std::mt19937 random(7);
   for (const char* run : {"named", ""}) {
     const auto ingest = [&](size_t size) {
@@ -88,7 +86,7 @@ TEST_F(IngestTest, PruningKeepsCountsAndIdentities) {
   EXPECT_EQ(db_.RunJson({"show", "1"})[0]["count"], 1);
 
   EXPECT_EQ(Ingest({"old.log", "--run=1"})["skipped"], 1);
-  db_.Write("old.log", BugLog(1) + BugLog(2) + kNextTest + BugLog(1));
+  db_.Write("old.log", BugLog(1) + BugLog(2) + InAnotherProcess(BugLog(1)));
   EXPECT_EQ(Ingest({"old.log", "--run=1"})["grown"], 1);
   EXPECT_EQ(Counts(), (Texts{"2", "2"}));
   EXPECT_EQ(Column("SELECT count(excerpt) FROM traces"), Texts{"2"});

@@ -82,7 +82,7 @@ TEST_F(RegroupTest, ARuleMergesIssuesAndItsRemovalBringsThemBack) {
 }
 
 TEST_F(RegroupTest, TheOldestCrashKeepsTheIdOfADividedIssue) {
-  Ingest(InTest("Newer", BugLog(1)) + InTest("Newer", BugLog(1)), 20);
+  Ingest(InTest("Newer", BugLog(1)) + InTest("Newer", InAnotherProcess(BugLog(1))), 20);
   Ingest(InTest("Older", BugLog(1)), 10);
   db_.RunJson({"ignore", "1"});
   EXPECT_EQ(Regroup(kSignTests)["divided"][0]["crashes"], 2);

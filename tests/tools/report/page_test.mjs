@@ -140,7 +140,7 @@ async function anywhere(t) {
       await browser.open(page + address);
       assert.equal(await browser.evaluate("document.querySelector('#planted, a[href^=javascript]')"), null);
     }
-    assert.ok((await browser.texts("pre"))[0].includes(HOSTILE));
+    assert.ok((await browser.texts("pre.wrap"))[0].includes(HOSTILE));
   });
 
   await t.test("it fits a phone and follows the theme", async () => {
