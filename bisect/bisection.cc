@@ -119,7 +119,7 @@ class Bisection {
 
   // Starts over once, if the runs are not to be trusted.
   absl::StatusOr<Conclusion> Solve(Inquiry& inquiry) {
-    ASSIGN_OR_RETURN(const Conclusion conclusion, Pursue(inquiry));
+    ASSIGN_OR_RETURN(Conclusion conclusion, Pursue(inquiry));
     if (lab_.second_attempt()) return conclusion;
     if (conclusion.status == Conclusion::kUnsteady) {
       Note("the leading suspect did not behave the same way again; starting over");

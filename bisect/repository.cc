@@ -170,7 +170,7 @@ absl::StatusOr<Repository> Repository::Discover(const std::string& folder) {
     return absl::NotFoundError(absl::StrCat("no git repository at or above ", folder,
                                             "; run this in a checkout, or name one with --repo"));
   }
-  const absl::Status opened = Check(code, absl::StrCat("cannot open the repository at ", folder));
+  absl::Status opened = Check(code, absl::StrCat("cannot open the repository at ", folder));
   if (opened.ok()) return Repository(repository);
   if (!absl::StrContains(opened.message(), "extension") &&
       !absl::StrContains(opened.message(), "object format")) {

@@ -61,7 +61,7 @@ bool Job::Restore(const std::string& commit) {
   if (current_ && current_->commit == commit) return true;
   const auto spare = std::ranges::find(spares_, commit, &Build::commit);
   if (spare == spares_.end()) return false;
-  const Build wanted = *spare;
+  const Build wanted = std::move(*spare);
   spares_.erase(spare);
   std::error_code error;
   if (current_) {
@@ -156,7 +156,7 @@ absl::StatusOr<RunRecord> Job::Run(const Order& order) {
     record.used_spare = order.commit != newest_build_;
   } else {
     const absl::Time start = absl::Now();
-    const absl::Status prepared = Prepare(order, record);
+    absl::Status prepared = Prepare(order, record);
     if (absl::IsCancelled(prepared)) return prepared;
     record.build_seconds = SecondsSince(start);
     if (!prepared.ok()) {

@@ -93,9 +93,14 @@ absl::Status ReadKept(const Reproducer& reproducer, Project& project,
   return absl::OkStatus();
 }
 
-absl::Status ReadCommandFiles(const std::vector<std::string>& files, Project& project) {
+absl::Status ReadCommandFiles(const std::vector<std::string>& files, const Reproducer& reproducer,
+                              Project& project) {
   std::vector<std::string> inside;
   for (const std::string& file : files) {
+    // By its absolute path, a command reaches the user's own file from any tree.
+    if (reproducer.checkout == CheckoutMode::kPrivate &&
+        absl::StrContains(ShellJoin(reproducer.command), file))
+      continue;
     const absl::StatusOr<std::string> path = project.FromTop(file);
     if (path.ok() && std::ranges::count(project.kept, *path) == 0) inside.push_back(*path);
   }
@@ -146,7 +151,7 @@ absl::StatusOr<Project> ReadProject(const Repository& repository, const Reproduc
   files.insert(files.end(), command_files.begin(), command_files.end());
   RETURN_IF_ERROR(ReadKept(reproducer, project, files));
   if (!project.top.empty() && reproducer.checkout != CheckoutMode::kNone) {
-    RETURN_IF_ERROR(ReadCommandFiles(command_files, project));
+    RETURN_IF_ERROR(ReadCommandFiles(command_files, reproducer, project));
   }
   if (!project.top.empty() && reproducer.checkout == CheckoutMode::kPrivate) {
     ASSIGN_OR_RETURN(project.untracked,

@@ -52,7 +52,7 @@ absl::StatusOr<std::string> WorkTree::GitOutput(std::vector<std::string> argumen
 
 absl::StatusOr<std::string> WorkTree::GitEverywhere(
     const std::vector<std::string>& arguments) const {
-  ASSIGN_OR_RETURN(const std::string here, GitOutput(arguments));
+  ASSIGN_OR_RETURN(std::string here, GitOutput(arguments));
   if (!HasSubmodules()) return here;
   ASSIGN_OR_RETURN(
       const std::string below,

@@ -73,6 +73,7 @@ TEST_F(WorkTreeTest, ATestThatCameLaterIsNotBlamedAndCanBeKept) {
   history_.Build();
   result_ = Bisect({"--", "awk", "-f", "check.awk", "state"}, 3);
   EXPECT_TRUE(Noted("--keep check.awk"));
+  EXPECT_EQ(Culprit({"--", "awk", "-f", cwd_ + "/check.awk", "state"}), 3);
   EXPECT_EQ(Culprit({"--keep", "check.awk", "--", "awk", "-f", "check.awk", "state"}), 3);
   EXPECT_EQ(Culprit({"--in-place", "--keep", "check.awk", "--", "awk", "-f", "check.awk", "state"}),
             3);
