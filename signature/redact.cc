@@ -18,7 +18,8 @@ struct Secret {
 std::string Redact(absl::string_view text) {
   // Nearly all text holds no secret. This one small pattern says so, and the rest are not compiled.
   static const Pattern hint(
-      R"((?i:secret|token|pass|pwd|credential|key|authoriz|cookie|bearer|sig(?:nature)?=|curl ))"
+      R"((?i:(?:secret|token|pass(?:w(?:or)?d|phrase)?|pwd|credentials?|key)(?:_\w*)?(?:\\?["'=]|:? )|)"
+      R"(key-|authoriz|cookie|bearer|sig(?:nature)?=|curl ))"
       R"(|://|gh[pousr]_|_pat_|gl\w+-|xox|AIza|ya29|pypi-|sk-|k_live|k_test_|hf_|npm_|bkua_|A[KS]IA|eyJ)");
   static const std::string name =
       R"((?i:(?:secret|token|passw(?:or)?d|passphrase|[_-]pass|[_-]pwd|credentials?|)"

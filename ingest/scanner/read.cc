@@ -49,6 +49,7 @@ void ReadStream(Stream& stream, const Triggers& triggers, std::vector<Report>& r
   const Reader* tried = nullptr;
   size_t tried_at = 0;
   for (const LineHit& hit : stream.hits) {
+    if (reports.size() >= kMaxReports) return;
     const Reader* reader = triggers[hit.literal].reader;
     if (reader == nullptr || stream.lines[hit.line].taken ||
         (reader == tried && hit.line == tried_at))
@@ -61,7 +62,7 @@ void ReadStream(Stream& stream, const Triggers& triggers, std::vector<Report>& r
   std::vector<Hits> by_line = HitsByLine(stream);
   DropInnerMarkers(by_line, triggers);
   StackReader stacks(stream, triggers, reports);
-  for (size_t at = 0; at < stream.lines.size(); ++at) {
+  for (size_t at = 0; at < stream.lines.size() && reports.size() < kMaxReports; ++at) {
     for (const LineHit& hit : by_line[at]) stacks.Notice(triggers[hit.literal], at);
     if (stream.lines[at].taken || stacks.Read(at)) continue;
     const size_t before = reports.size();

@@ -1,7 +1,9 @@
 #include "ingest/scanner/scanner.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "ingest/scanner/fold/folder.h"
 #include "ingest/scanner/read.h"
 #include "ingest/scanner/unwrap/unwrap.h"
@@ -36,6 +38,10 @@ class Scanner::State {
     cutter_.Flush();
     folder_.ReadStart(head_);
     ScanResult result = folder_.Finish(cutter_.line() + shift_);
+    if (std::exchange(flooded_, false) && result.limit_reached.empty()) {
+      result.limit_reached = absl::StrCat("it was read only until ", kMaxReports,
+                                          " failure lines came within a megabyte; divide the log");
+    }
     cutter_.Reset();
     folder_ = {};
     head_.clear();
@@ -45,6 +51,7 @@ class Scanner::State {
 
  private:
   void Read(const Window& window) {
+    if (flooded_ || folder_.full()) return;
     TextStore store;
     std::vector<Report> reports;
     Line last{.number = window.line, .place = window.line + shift_};
@@ -53,6 +60,7 @@ class Scanner::State {
       last = std::max(last, stream.lines.back(),
                       [](const Line& a, const Line& b) { return a.place < b.place; });
     }
+    flooded_ = reports.size() >= kMaxReports;
     if (window.owned_to == UINT64_MAX) shift_ = last.place - last.number;
     std::vector<Report*> ordered;
     for (Report& report : reports) {
@@ -68,6 +76,7 @@ class Scanner::State {
   Folder folder_;
   std::string head_;
   std::string test_;
+  bool flooded_ = false;
   int64_t shift_ = 0;  // How many lines unwrapping has added so far, or taken away.
 };
 

@@ -1,5 +1,6 @@
 #include "tools/crashdb/crash_view.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
@@ -19,19 +20,28 @@ std::string FrameRow(size_t index, const Frame& frame, const FrameUse& use) {
                          place.empty() ? "" : "  ", place);
 }
 
+// Nearly all names need no escapes, and the library takes ten times as long to find that out.
+void AppendField(absl::string_view key, absl::string_view value, std::string& json) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (!value.empty() && std::ranges::all_of(value, is_plain)) {
+    absl::StrAppend(&json, key, "\"", value, "\"");
+  } else {
+    absl::StrAppend(&json, key, value.empty() ? "null" : JsonText(std::string(value)));
+  }
+}
+
 }  // namespace
 
-Json FramesJson(const Trace& trace) {
-  Json frames = Json::array();
+std::string FramesJson(const Trace& trace) {
+  std::string json = "[";
   for (const Frame& frame : trace.frames) {
-    Json& row = frames.emplace_back(Json::object());
-    row.get_ref<Json::object_t&>().reserve(4);
-    row["function"] = OrNull(frame.function);
-    row["module"] = OrNull(frame.module);
-    row["file"] = OrNull(frame.file);
-    row["line"] = frame.line > 0 ? Json(frame.line) : Json();
+    if (json.size() > 1) json += ',';
+    AppendField(R"({"function":)", frame.function, json);
+    AppendField(R"(,"module":)", frame.module, json);
+    AppendField(R"(,"file":)", frame.file, json);
+    absl::StrAppend(&json, R"(,"line":)", frame.line > 0 ? absl::StrCat(frame.line) : "null", "}");
   }
-  return frames;
+  return json += ']';
 }
 
 std::string StackText(const Trace& trace, const Signing& signing, bool explain) {

@@ -9,8 +9,9 @@
 
 namespace crashdb {
 
-// An array of {function, module, file, line}, innermost first.
-Json FramesJson(const Trace& trace);
+// An array of {function, module, file, line}, innermost first. It is text, since building
+// a tree of it would take a sixth of the time of a scan of dense logs.
+std::string FramesJson(const Trace& trace);
 
 // Printable, indented lines, with "*" before the signed frames. Plumbing, recursion and deep
 // callers are folded, unless `explain` asks for every frame and the reason for its role.

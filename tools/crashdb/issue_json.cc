@@ -118,7 +118,7 @@ Json OnsetJson(const Issue& issue, const Onset& onset) {
 
 void AddCrashJson(const Crash& crash, const Signing& signing, Json& object) {
   constexpr const char* kRoles[] = {"signed", "skipped", "repeated", "below"};
-  Json frames = FramesJson(crash.trace);
+  Json frames = Json::parse(FramesJson(crash.trace));
   for (size_t i = 0; i < frames.size(); ++i) frames[i]["role"] = kRoles[signing.uses[i].role];
   object["format"] = crash.trace.format;
   object["type"] = OrNull(crash.trace.type);

@@ -20,9 +20,11 @@ void Print(absl::string_view text) {
   if (!text.empty()) std::fwrite(text.data(), 1, text.size(), stdout);
 }
 
-void PrintJson(const Json& value) {
-  Print(value.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n");
+std::string JsonText(const Json& value) {
+  return value.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
 }
+
+void PrintJson(const Json& value) { Print(JsonText(value) + "\n"); }
 
 Json OrNull(absl::string_view text) { return text.empty() ? Json() : Json(std::string(text)); }
 

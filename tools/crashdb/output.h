@@ -17,6 +17,9 @@ std::string Printable(absl::string_view text);
 // Writes to stdout as it is.
 void Print(absl::string_view text);
 
+// On one line, in ASCII.
+std::string JsonText(const Json& value);
+
 // Writes one line of JSON Lines.
 void PrintJson(const Json& value);
 

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "ingest/source/logs.h"
 #include "tools/crashdb/command.h"
 #include "tools/crashdb/crash_view.h"
@@ -10,8 +11,8 @@
 namespace crashdb {
 namespace {
 
-Json CrashJson(const std::string& source, const Crash& crash, const Signing& signing,
-               bool explain) {
+std::string CrashJson(const std::string& source, const Crash& crash, const Signing& signing,
+                      bool explain) {
   Json row = {{"source", source},
               {"line", crash.line},
               {"format", crash.trace.format},
@@ -22,14 +23,17 @@ Json CrashJson(const std::string& source, const Crash& crash, const Signing& sig
               {"title", signing.title},
               {"signature", signing.signature.Hex()},
               {"top_frames", signing.top_frames}};
-  row["frames"] = FramesJson(crash.trace);
-  if (!explain) return row;
+  const std::string frames = FramesJson(crash.trace);
+  if (!explain) {
+    return absl::StrCat(absl::StripSuffix(JsonText(row), "}"), R"(,"frames":)", frames, "}\n");
+  }
+  row["frames"] = Json::parse(frames);
   for (size_t i = 0; i < signing.uses.size(); ++i) {
     row["frames"][i]["signed"] = signing.uses[i].role == FrameUse::kSigned;
     row["frames"][i]["reason"] = OrNull(signing.uses[i].reason);
   }
   row["hashed"] = signing.hashed;
-  return row;
+  return JsonText(row) + "\n";
 }
 
 std::string CrashText(const std::string& source, const Crash& crash, const Signing& signing,
@@ -71,8 +75,7 @@ absl::StatusOr<Exit> Scan(const Arguments& arguments) {
     for (size_t i = 0; i < log.result.crashes.size(); ++i, ++crashes) {
       progress.Clear();
       const Crash& crash = log.result.crashes[i];
-      if (json) PrintJson(CrashJson(log.source, crash, log.signings[i], explain));
-      if (!json) Print(CrashText(log.source, crash, log.signings[i], explain));
+      Print((json ? CrashJson : CrashText)(log.source, crash, log.signings[i], explain));
     }
     if (log.status.ok() && log.result.limit_reached.empty()) return absl::OkStatus();
     progress.Clear();

@@ -76,7 +76,7 @@ void Absorb(Death& death, Report report) {
   Report& head = death.head;
   if (report.role == Role::kCause) std::erase(death.formats, "c10");  // Its stack will be repeated.
   if (report.role == Role::kSignal || report.role == Role::kEcho) {
-    death.formats.push_back(report.trace.format);
+    death.See(report.trace.format);
   }
   YieldLead(head, report);
   if (absl::StartsWith(head.trace.message, "Traceback (most recent")) head.trace.message.clear();

@@ -39,7 +39,7 @@ size_t SizeOf(const Death& death) {
 
 bool IsOfTest(const Death& death, const std::string& test) {
   const absl::string_view last_word = absl::string_view(test).substr(test.find_last_of(":./") + 1);
-  return death.alias == test || std::ranges::count(death.consequences, test) > 0 ||
+  return death.alias == test || death.consequences.contains(test) ||
          (absl::EndsWith(death.head.test, last_word) && SameTest(death.head.test, test) &&
           !death.retracted && death.head.certainty < Certainty::kLogged);
 }
@@ -130,11 +130,11 @@ Death* Folder::Open(Report report) {
   }
   if (suite_ && report.role != Role::kEcho) {
     death.alias = suite_->test;
-    death.formats.push_back(suite_->trace.format);
+    death.See(suite_->trace.format);
   }
   if (report.test.empty()) report.test = death.alias;
   if (report.role == Role::kSignal || report.role == Role::kEcho) {
-    death.formats.push_back(report.trace.format);
+    death.See(report.trace.format);
   }
   Report stack{.trace = {.frames = std::exchange(report.trace.frames, {})},
                .last_place = report.last_place};
@@ -163,7 +163,8 @@ bool Folder::AddConsequence(Report& report) {
   for (Death& death : Recent(deaths_)) {
     if (death.ended) break;
     if (death.head.trace.kind != Kind::kGpuError || death.head.stream != report.stream) continue;
-    if (!report.test.empty()) death.consequences.push_back(report.test);
+    if (!report.test.empty() && death.consequences.size() < kMaxCrashes)
+      death.consequences.insert(report.test);
     death.head.last_place = report.last_place;
     if (!death.has_stack()) Absorb(death, std::move(report));
     return true;

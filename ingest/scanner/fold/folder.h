@@ -19,6 +19,9 @@ class Folder {
   void Add(Report report);
   void ReadStart(absl::string_view head) { run_.ReadStart(head); }
 
+  // Whether the log has had so many crashes that the rest need not be read.
+  bool full() const { return full_; }
+
   // `end` is the place of the log's last line.
   ScanResult Finish(int64_t end);
 

@@ -78,7 +78,8 @@ size_t ReadRows(Stream& stream, size_t at, bool ipython, Trace& trace) {
       frames.push_back(std::move(frame));
       last = i;
     } else if (absl::StartsWith(text, "[Previous line repeated") && !frames.empty()) {
-      frames.insert(frames.end(), kMaxFrames / 4, Frame(frames.back()));
+      if (frames.size() < 8 * kMaxFrames)
+        frames.insert(frames.end(), kMaxFrames / 4, Frame(frames.back()));
       last = i;
     } else if (!line.taken && Indent(line.text) <= indent && ParsePythonException(text, trace)) {
       line.taken = true;
@@ -166,13 +167,13 @@ PythonRow ParsePythonRow(absl::string_view line, Frame& frame) {
 
 bool ParsePythonException(absl::string_view line, Trace& trace) {
   const absl::string_view type = line.substr(0, line.find(':'));
-  const absl::string_view name = SplitScope(type).name;
+  const absl::string_view name = absl::StripPrefix(SplitScope(type).name, "_");
   const auto in_name = [](char c) {
     return absl::ascii_isalnum(c) || absl::StrContains("._<>", c);
   };
   if (name.empty() || !std::ranges::all_of(type, in_name)) return false;
-  const bool class_like = absl::ascii_isupper(absl::StripPrefix(name, "_").front()) &&
-                          std::ranges::any_of(name, absl::ascii_islower);
+  const bool class_like =
+      absl::ascii_isupper(name.front()) && std::ranges::any_of(name, absl::ascii_islower);
   if (!class_like &&
       !(absl::StrContains(type, '.') && (absl::EndsWith(name, "error") || name == "timeout"))) {
     return false;

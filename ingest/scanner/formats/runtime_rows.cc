@@ -70,7 +70,7 @@ bool ParseNode(absl::string_view line, absl::string_view /*next*/, StackRow& row
 
 std::vector<Syntax> RuntimeSyntaxes() {
   return {
-      {Syntax::kAnywhere, {}, ParseFaulthandler},
+      {Syntax::kNearTrigger, {"\", line "}, ParseFaulthandler},
       {Syntax::kAnywhere, {}, ParseGo},
       {Syntax::kAfterTrigger, {"stack backtrace:"}, ParseRust},
       {Syntax::kAfterTrigger, {"Error: Traceback (most recent call last)"}, ParseTvm},

@@ -47,7 +47,7 @@ constexpr const char* kOtherStarts[] = {
     R"(stack backtrace:|stack: \||!!! Recursion |note: |Node\.js v|\.\.\. \d+ more|Extension modules: |(?:async )?def \w+\()",
     R"(\[(?: *[A-Z]+ *|=+|-+)\] |[\w./-]+\.py::|(?:FAILED|ERROR:|FAIL:) |(?:===|---) [A-Z]+:? +)",
     R"(\xE2\x9C[\x94\x96] |(?:not )?ok \d+ - |\d+\) \w+\(|test \S+ \.\.\. |```)",
-    R"(={5,}(?: [^=]* =+)?|-{5,}(?: .*? -+)?|_{3,} \S+ _+|(?:_ ){3,}|\^{2,}|~+\^)",
+    R"(={5,}(?: [^=]* =+)?|-{5,}(?: [\w :]+ -+)?|_{3,} \S+ _+|(?:_ ){3,}|\^{2,}|~+\^)",
 };
 
 std::string AnyOf(const auto& sources) { return absl::StrJoin(sources, "|"); }
@@ -71,7 +71,7 @@ size_t RowStart(absl::string_view text, char before) {
 
 bool RowEnds(absl::string_view line, absl::string_view next) {
   static const Pattern closed(
-      R"((?:\[0x[0-9a-f]+\]|\.(?:java|kt|[cm]?js|ts):[\d:]+\)|backtrace:|\]:|\d%\]|\d ms\)|failed\.)$)");
+      R"((?:\[0x[0-9a-f]+\]|\.(?:java|kt|[cm]?js|ts):[\d:]+\)|\.rs:\d+:\d+:|backtrace:|\]:|\d%\]|\d ms\)|failed\.)$)");
   static const Pattern go_location(R"(\.(?:go|s):\d+(?: \+0x[0-9a-f]+)?$)");
   static const Pattern number_goes_on(R"(^(?:[0-9]|[a-f]{1,3}$| |$))");
   const absl::string_view tail = line.substr(line.size() - std::min<size_t>(line.size(), 40));
@@ -92,11 +92,12 @@ size_t CutTriggers(absl::string_view text, const std::vector<size_t>& ends, cons
 
 // Most Jenkins logs have whole lines. One that does not shows it: a trigger lies across two pieces,
 // or so does a quoted file name, an address or a qualified name, or a piece is a mere letter or
-// two.
+// two, or the rest of a frame's row.
 bool IsFragmented(absl::string_view text, const std::vector<size_t>& ends, const Sieve& sieve) {
   static const Pattern cut(
       R"(File "[^"\n]*\n|\n[a-z]{1,2}\n|\n\w*, line \d|0x[0-9a-f]*\n[0-9a-f]*(?: in |\])|\b0x\n|)"
-      R"(\w::\n\w|\w\n::\w|#\d+ *\n *0x|\sat ?\n[\w/.]+[(:])");
+      R"(\w::\n\w|\w\n::\w|#\d+ *\n *0x|\sat ?\n[\w/.]+[(:]|)"
+      R"((?:#\d+ |\sat |by 0x).*\n[a-z\d:(._/].*\n(?:==\d+==)?\s*(?:#\d+ |at |by 0x))");
   std::string pieces = "\n";
   size_t start = 0;
   for (const size_t end : ends) {
@@ -227,9 +228,10 @@ Pieces Unflatten(const Piece& line, TextStore& store) {
   if (line.text.size() < kShortest) return {line};
   // A report inside a quoted string has its newlines spelled out.
   static const Pattern escaped_row(R"(\\n(?:\\t| {2,})\S.*\\n(?:\\t| {2,})\S)");
-  static const Pattern frame(absl::StrCat(" (?:", AnyOf(kFrameStarts), ")"));
-  static const Pattern start(absl::StrCat(" (?:", AnyOf(kFrameStarts), "|", AnyOf(kOtherStarts),
-                                          R"(|/\S+\.(?:go|s):\d+|at \S+\.rs:\d+))"));
+  static const Pattern frame(absl::StrCat("[ \t](?:", AnyOf(kFrameStarts), ")"));
+  static const Pattern start(absl::StrCat(
+      "[ \t](?:", AnyOf(kFrameStarts), "|", AnyOf(kOtherStarts),
+      R"(|\S+\.(?:go|s):\d+|at (?:/|file:|node:)\S+:\d+:\d+|(?:panicked )?at \S+\.rs:\d+))"));
   Pieces lines;
   absl::string_view text = line.text;
   if (absl::StrContains(text, "\\n") && escaped_row.FoundIn(text)) {
@@ -263,11 +265,12 @@ Pieces Unflatten(const Piece& line, TextStore& store) {
       safe_until += kStretch;
       continue;
     }
-    add(at);
+    // Rust's header names a place as its rows do.
+    if (!absl::StartsWith(text.substr(at), " panicked")) add(at);
     // The space that ends this start may begin the next, and Go's start looks into the next row.
     const absl::string_view found = (*match)[0];
     const bool go = absl::StrContains(found, ") ") && absl::ascii_isdigit(found.back());
-    safe_until = at + (go ? found.rfind(' ') : std::max<size_t>(found.size() - 1, 1));
+    safe_until = at + (go ? found.find_last_of(" \t") : std::max<size_t>(found.size() - 1, 1));
   }
   add(text.size());
   return lines;

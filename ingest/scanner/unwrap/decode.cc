@@ -29,7 +29,7 @@ absl::string_view WithoutMarkup(absl::string_view line, TextStore& store) {
       R"(\x1b[_\]P^][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\[8mha:[^\x1b]*|\x1b[()][A-Z0-9]|\x00|)"
       R"((?:\x1b|\xEF\xBF\xBD|\xE2\x90\x9B|\^\[|#x1B)\[[0-9;?]*[A-Za-z]|\[(?:\d;\d\d|0)m|)"
       R"(\[(\w+)\]\(https?://[^)\s]*\))");
-  if (!markup.FoundIn(line)) return line;
+  if (!absl::StrContains(line, '\x1b') && !markup.FoundIn(line)) return line;
   std::string plain(line);
   markup.ReplaceAll(plain, R"(\1)");
   return store.Keep(std::move(plain));

@@ -95,12 +95,13 @@ bool PeelLineNumbers(Pieces& pieces, const Triggers& triggers) {
 
 bool PeelNumberLabels(Pieces& pieces, const Triggers& triggers, TextStore& store) {
   absl::flat_hash_set<absl::string_view> labels;
-  absl::string_view previous;
+  Numbered previous;
   for (const Piece& piece : pieces) {
-    const absl::string_view label = SplitLabel(piece).digits;
-    if (label.empty() || labels.contains(label)) continue;
-    if (label == previous || IsTelling(piece.text, triggers)) labels.insert(label);
-    previous = label;
+    const Numbered line = SplitLabel(piece);
+    if (line.digits.empty() || labels.contains(line.digits)) continue;
+    const bool repeats = line.digits == previous.digits && line.rest != previous.rest;
+    if (repeats || IsTelling(piece.text, triggers)) labels.insert(line.digits);
+    previous = line;
   }
   if (labels.empty()) return false;
   for (Piece& piece : pieces) {

@@ -79,14 +79,15 @@ constexpr Prefix kPrefixes[] = {
 bool MayHavePrefix(absl::string_view text) {
   static const Pattern any(
       R"(^(?:\d\d[\d:-]|\[[^ ]|\[ +[\dD]|\(|==\d+==(?: |$)|##\[|#\d+ \d+\.|[VDIWEFA][/\d]|)"
-      R"([A-Z][a-z][a-z] [ \d]\d |(?:  )?(?:Error|Warning):  | *\d+>| *\||[\w.-]+ +\||[^\t]+\t[^\t]+\t))");
+      R"([A-Z][a-z][a-z] [ \d]\d |(?:  )?(?:Error|Warning):  | *\d+>| *\||[\w.-]+ +\|))");
+  const size_t indent = text.find_first_not_of(' ');
+  if (indent == kNone) return false;
+  const char first = text[indent];
   // Frame rows are the bulk of a window.
-  const absl::string_view start = absl::StripLeadingAsciiWhitespace(text);
-  if (start.size() < text.size() && !start.empty() && !absl::ascii_isdigit(start.front()) &&
-      start.front() != '|' && start.front() != 'E') {
-    return false;
-  }
-  return any.FoundIn(text);
+  if (indent > 0 && !absl::ascii_isdigit(first) && first != '|' && first != 'E') return false;
+  if (const size_t tab = text.find('\t'); tab != kNone && tab > 0 && text.rfind('\t') > tab)
+    return true;
+  return (!absl::ascii_islower(first) || absl::StrContains(text, '|')) && any.FoundIn(text);
 }
 
 struct Peeled {

@@ -56,6 +56,10 @@ TEST(Scanner, TwoTokensInOneMessageGiveOneSignatureAndAreNotKept) {
   EXPECT_EQ(Signatures(result), Signatures(scan('z')));
 }
 
+TEST(Scanner, ReadsATracebackWhoseLastLineIsNoException) {
+  EXPECT_EQ(Scan(Traceback("_")).crashes.at(0).trace.type, "");
+}
+
 TEST(Scanner, KeepsTheInnermostFramesOfADeepStack) {
   const ScanResult result = Scan(Segfault("Deep.Stack", 5000));
   ASSERT_EQ(result.crashes.size(), 1);
@@ -73,6 +77,12 @@ TEST(Scanner, ReadsEachCrashOfADenseLogOnceAndSaysWhenThereAreTooMany) {
     EXPECT_EQ(result.crashes.back().line, 3 * 9999 + 2);
     EXPECT_EQ(result.limit_reached.empty(), count == 10'000);
   }
+}
+
+TEST(Scanner, SaysWhenAFloodOfFailureLinesStoppedIt) {
+  std::string log;
+  for (int i = 0; i < 40'000; ++i) log += "FAILED a.py::test_a\n";
+  EXPECT_THAT(Scan(log).limit_reached, HasSubstr("30000 failure lines"));
 }
 
 TEST(Scanner, FindsACrashAfterAnEndlessLine) {
