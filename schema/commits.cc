@@ -36,10 +36,9 @@ absl::Status MarkMainLine(Connection& db, absl::Span<const int32_t> commits, boo
     RETURN_IF_ERROR(db.Execute(
         "UPDATE commits SET main_line = $2 WHERE id = ANY($1::int[]) AND main_line <> $2",
         {ids, on}));
-    ASSIGN_OR_RETURN(const Rows runs, db.Query(R"(
-        SELECT r.id FROM runs r JOIN commits c ON c.hash = r.commit
-        WHERE c.id = ANY($1::int[]) AND r.base IS NULL)",
-                                               {ids}));
+    ASSIGN_OR_RETURN(
+        const Rows runs,
+        db.Query("SELECT id FROM runs WHERE place = ANY($1::int[]) AND base IS NULL", {ids}));
     if (runs.empty()) continue;
     RETURN_IF_ERROR(db.Execute(R"(
         UPDATE issues SET main_runs = main_runs + $2::int * moved.runs
@@ -57,7 +56,7 @@ absl::StatusOr<bool> IsOnMainLine(Connection& db, const std::string& hash) {
 
 absl::StatusOr<bool> MainLineHasRuns(Connection& db) {
   return db.QueryInt(
-      "SELECT 1 FROM runs r JOIN commits c ON c.hash = r.commit WHERE c.main_line LIMIT 1");
+      "SELECT 1 FROM runs r JOIN commits c ON c.id = r.place WHERE c.main_line LIMIT 1");
 }
 
 absl::StatusOr<std::vector<std::string>> LoadGraphPieces(Connection& db) {
@@ -83,7 +82,11 @@ absl::Status AddCommits(Connection& db, int32_t first_id, absl::Span<const std::
                                {first_id + first, ArrayOf(hashes.subspan(first, kBatch)),
                                 ArrayOf(on_main.subspan(first, kBatch))}));
   }
-  return hashes.size() > kBatch / 100 ? db.Execute("ANALYZE commits") : absl::OkStatus();
+  if (hashes.size() > kBatch / 100) RETURN_IF_ERROR(db.Execute("ANALYZE commits"));
+  return db.Execute(R"(
+      UPDATE runs r SET place = c.id FROM commits c
+      WHERE c.id >= $1 AND c.hash = r.commit AND r.place IS NULL)",
+                    {first_id});
 }
 
 absl::StatusOr<CommitIds> LoadCommitIds(Connection& db, absl::Span<const std::string> hashes) {
@@ -120,9 +123,9 @@ absl::StatusOr<std::vector<std::string>> CommitsStartingWith(Connection& db,
 }
 
 absl::StatusOr<std::vector<std::string>> UnplacedCommits(Connection& db) {
-  ASSIGN_OR_RETURN(const Rows rows, db.Query(R"(
-      SELECT DISTINCT commit FROM runs
-      WHERE commit IS NOT NULL AND NOT EXISTS (SELECT FROM commits WHERE hash = commit))"));
+  ASSIGN_OR_RETURN(
+      const Rows rows,
+      db.Query("SELECT DISTINCT commit FROM runs WHERE place IS NULL AND commit IS NOT NULL"));
   return rows.Texts();
 }
 

@@ -31,7 +31,7 @@ absl::StatusOr<bool> MainLineHasRuns(Connection& db);
 absl::StatusOr<std::vector<std::string>> LoadGraphPieces(Connection& db);
 absl::Status SaveGraphPiece(Connection& db, int32_t first_id, absl::string_view parents);
 
-// Numbers them from `first_id`. `on_main` has one byte for each.
+// Numbers them from `first_id`, and places their runs. `on_main` has one byte for each.
 absl::Status AddCommits(Connection& db, int32_t first_id, absl::Span<const std::string> hashes,
                         absl::Span<const uint8_t> on_main);
 

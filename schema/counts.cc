@@ -39,7 +39,7 @@ absl::StatusOr<absl::flat_hash_map<int64_t, RunInfo>> LoadRunInfo(Connection& db
                                                                   const std::vector<int64_t>& ids) {
   ASSIGN_OR_RETURN(const Rows rows, db.Query(R"sql(
       SELECT r.id, r.time, r.base IS NULL AND c.main_line
-      FROM runs r LEFT JOIN commits c ON c.hash = r.commit WHERE r.id = ANY($1::int[]))sql",
+      FROM runs r LEFT JOIN commits c ON c.id = r.place WHERE r.id = ANY($1::int[]))sql",
                                              {ids}));
   absl::flat_hash_map<int64_t, RunInfo> runs;
   for (const Row row : rows) runs[row.Int(0)] = {row.Time(1), row.Bool(2)};
@@ -124,7 +124,7 @@ absl::Status Recount(Connection& db, const std::vector<IssueId>& issues) {
       UPDATE issues i SET (count, runs, main_runs, first_time, last_time) = (
         SELECT coalesce(sum(g.crashes), 0), count(*),
                count(*) FILTER (WHERE r.base IS NULL AND c.main_line), min(r.time), max(r.time)
-        FROM sightings g JOIN runs r ON r.id = g.run_id LEFT JOIN commits c ON c.hash = r.commit
+        FROM sightings g JOIN runs r ON r.id = g.run_id LEFT JOIN commits c ON c.id = r.place
         WHERE g.issue_id = i.id)
       WHERE i.id = ANY($1::int[]))sql",
                     {issues});

@@ -1,30 +1,31 @@
 #include "schema/evidence.h"
 
 #include <algorithm>
+#include <charconv>
+
+#include "absl/strings/str_split.h"
 
 namespace crashdb {
 namespace {
 
-using SeenRuns = absl::flat_hash_map<int64_t, std::shared_ptr<const SeenRun>>;
-
-// Fills in the values of `runs`.
-absl::Status LoadRuns(Connection& db, SeenRuns& runs) {
-  std::vector<int64_t> ids;
-  ids.reserve(runs.size());
-  for (const auto& [id, run] : runs) ids.push_back(id);
-  std::ranges::sort(ids);
+// One for each of `ids`, which ascend.
+absl::StatusOr<std::vector<std::shared_ptr<const SeenRun>>> LoadRuns(
+    Connection& db, const std::vector<int64_t>& ids) {
   ASSIGN_OR_RETURN(const Rows rows, db.Query(R"(
-      SELECT r.id, c.id, CASE WHEN c.id IS NULL THEN r.commit END, r.base IS NOT NULL,
-             r.outcome = 'passed', r.pool, r.branch, date_part('epoch', r.time)::bigint
-      FROM runs r LEFT JOIN commits c ON c.hash = r.commit
-      WHERE r.id = ANY($1::int[]))",
+      SELECT id, place, CASE WHEN place IS NULL THEN commit END, base IS NOT NULL,
+             outcome = 'passed', pool, branch, date_part('epoch', time)::bigint
+      FROM runs WHERE id = ANY($1::int[]) ORDER BY id)",
                                              {ids}));
+  if (rows.size() != std::ssize(ids))
+    return absl::DataLossError("a run is missing; restore a backup");
+  std::vector<std::shared_ptr<const SeenRun>> runs;
+  runs.reserve(ids.size());
   for (Row row : rows) {
-    runs[row.Int(0)] = std::make_shared<const SeenRun>(
+    runs.push_back(std::make_shared<const SeenRun>(
         SeenRun{row.Int(0), row.OptionalInt(1), row.Text(2), row.Bool(3), row.Bool(4), row.Text(5),
-                row.Text(6), absl::FromUnixSeconds(row.Int(7))});
+                row.Text(6), absl::FromUnixSeconds(row.Int(7))}));
   }
-  return absl::OkStatus();
+  return runs;
 }
 
 }  // namespace
@@ -36,36 +37,45 @@ absl::StatusOr<absl::flat_hash_map<IssueId, std::vector<Sighting>>> LoadSighting
       FROM signatures s JOIN signature_sightings g ON g.signature_id = s.id
       WHERE s.issue_id = ANY($1::int[]))",
                                              {issues}));
-  SeenRuns runs;
-  for (Row row : rows) runs.try_emplace(row.Int(1));
-  RETURN_IF_ERROR(LoadRuns(db, runs));
+  struct Entry {
+    int64_t run;
+    IssueId issue;
+    int crashes;
+  };
+  std::vector<Entry> entries;
+  entries.reserve(rows.size());
+  for (Row row : rows) entries.emplace_back(row.Int(1), row.Int(0), row.Int(2));
+  std::ranges::sort(entries, {}, &Entry::run);
+  std::vector<int64_t> ids;
+  for (const Entry& entry : entries) {
+    if (ids.empty() || ids.back() != entry.run) ids.push_back(entry.run);
+  }
+  ASSIGN_OR_RETURN(const std::vector<std::shared_ptr<const SeenRun>> runs, LoadRuns(db, ids));
 
   absl::flat_hash_map<IssueId, std::vector<Sighting>> by_issue;
-  for (Row row : rows) by_issue[row.Int(0)].emplace_back(runs[row.Int(1)], row.Int(2));
-  for (auto& [issue, sightings] : by_issue) {
-    std::ranges::sort(sightings, {}, [](const Sighting& sighting) { return sighting.run->id; });
+  auto run = runs.begin();
+  for (const Entry& entry : entries) {
+    if ((*run)->id != entry.run) ++run;
+    std::vector<Sighting>& sightings = by_issue[entry.issue];
     // One run may show several of the issue's signatures.
-    std::vector<Sighting> summed;
-    for (Sighting& sighting : sightings) {
-      if (!summed.empty() && summed.back().run == sighting.run) {
-        summed.back().crashes += sighting.crashes;
-      } else {
-        summed.push_back(std::move(sighting));
-      }
-    }
-    sightings = std::move(summed);
+    if (sightings.empty() || sightings.back().run != *run) sightings.push_back({*run});
+    sightings.back().crashes += entry.crashes;
   }
   return by_issue;
 }
 
-absl::StatusOr<std::vector<Passes>> LoadPasses(Connection& db, const std::string& pool) {
+absl::StatusOr<std::vector<int32_t>> LoadPasses(Connection& db, const std::string& pool) {
+  // One row, since there may be a great many, and an array's text is the quickest to make.
   ASSIGN_OR_RETURN(const Rows rows, db.Query(R"(
-      SELECT c.id, count(*) FROM runs r JOIN commits c ON c.hash = r.commit
-      WHERE r.outcome = 'passed' AND r.pool = $1 AND r.base IS NULL GROUP BY c.id)",
+      SELECT ARRAY(SELECT place FROM runs
+                   WHERE outcome = 'passed' AND base IS NULL AND pool = $1 AND place IS NOT NULL))",
                                              {pool}));
-  std::vector<Passes> passes;
-  for (Row row : rows) passes.emplace_back(row.Int(0), row.Int(1));
-  return passes;
+  std::vector<int32_t> commits;
+  for (const absl::string_view digits :
+       absl::StrSplit(rows[0].View(0), absl::ByAnyChar("{,}"), absl::SkipEmpty())) {
+    std::from_chars(digits.begin(), digits.end(), commits.emplace_back());
+  }
+  return commits;
 }
 
 absl::StatusOr<std::vector<IssueId>> MaybeRegressed(Connection& db) {
@@ -76,9 +86,8 @@ absl::StatusOr<std::vector<IssueId>> MaybeRegressed(Connection& db) {
         JOIN signatures s ON s.issue_id = i.id
         JOIN signature_sightings g ON g.signature_id = s.id AND g.run_id > i.fix_after_run
         JOIN runs r ON r.id = g.run_id AND r.base IS NULL
-        LEFT JOIN commits c ON c.hash = r.commit
       WHERE i.state = 'resolved' AND i.merged_into IS NULL
-        AND CASE WHEN fix.id IS NULL THEN r.time > i.resolved_at ELSE c.id >= fix.id END)"));
+        AND CASE WHEN fix.id IS NULL THEN r.time > i.resolved_at ELSE r.place >= fix.id END)"));
   return rows.Ints();
 }
 
@@ -90,7 +99,7 @@ absl::StatusOr<std::vector<IssueId>> ResolvedButUnplaced(Connection& db,
         JOIN signature_sightings g ON g.signature_id = s.id AND g.run_id = ANY($1::int[])
         JOIN runs r ON r.id = g.run_id AND r.base IS NULL
         JOIN meta ON main_tip IS NOT NULL AND coalesce(r.branch, main_branch) = main_branch
-      WHERE i.state = 'resolved' AND NOT EXISTS (SELECT FROM commits WHERE hash = r.commit)
+      WHERE i.state = 'resolved' AND r.place IS NULL
       ORDER BY 1)",
                                              {runs}));
   return rows.Ints();
@@ -103,7 +112,7 @@ absl::StatusOr<std::vector<IssueId>> NewOnMainLine(Connection& db,
         JOIN signatures s ON s.issue_id = i.id
         JOIN signature_sightings g ON g.signature_id = s.id AND g.run_id = ANY($1::int[])
         JOIN runs r ON r.id = g.run_id AND r.base IS NULL
-        JOIN commits c ON c.hash = r.commit AND c.main_line
+        JOIN commits c ON c.id = r.place AND c.main_line
       WHERE i.state = 'open' AND i.runs > i.main_runs
       GROUP BY i.id HAVING count(DISTINCT r.id) = i.main_runs ORDER BY 1)",
                                              {runs}));

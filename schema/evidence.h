@@ -35,14 +35,9 @@ struct Sighting {
 absl::StatusOr<absl::flat_hash_map<IssueId, std::vector<Sighting>>> LoadSightings(
     Connection& db, const std::vector<IssueId>& issues);
 
-struct Passes {
-  int32_t commit = 0;
-  int runs = 0;
-};
-
-// The passed runs of a pool of jobs. Those of pull requests are left out: they tested a merge that
-// is not their commit.
-absl::StatusOr<std::vector<Passes>> LoadPasses(Connection& db, const std::string& pool);
+// The commit of each passed run of a pool of jobs. Those of pull requests are left out: they tested
+// a merge that is not their commit.
+absl::StatusOr<std::vector<int32_t>> LoadPasses(Connection& db, const std::string& pool);
 
 // The resolved issues with a sighting that may be past their fix: a superset of the regressed ones.
 absl::StatusOr<std::vector<IssueId>> MaybeRegressed(Connection& db);

@@ -74,7 +74,7 @@ absl::StatusOr<Pruned> Prune(Connection& db, absl::Time before) {
   return pruned;
 }
 
-absl::Status AnalyzeGrownTables(Connection& db) {
+absl::Status VacuumGrownTables(Connection& db) {
   ASSIGN_OR_RETURN(const Rows grown, db.Query(R"sql(
       SELECT oid::regclass FROM pg_class
       WHERE relkind = 'r' AND pg_has_role(relowner, 'USAGE')
@@ -82,8 +82,8 @@ absl::Status AnalyzeGrownTables(Connection& db) {
         AND pg_relation_size(oid) / 8192 > 2 * relpages + 100)sql"));
   if (grown.empty()) return absl::OkStatus();
   // A tenth of the usual sample is enough to tell large from small.
-  return db.Execute(absl::StrCat("SET LOCAL default_statistics_target = 10; ANALYZE (SKIP_LOCKED) ",
-                                 absl::StrJoin(grown.Texts(), ", ")));
+  RETURN_IF_ERROR(db.Execute("SET default_statistics_target = 10"));
+  return db.Execute("VACUUM (ANALYZE, SKIP_LOCKED) " + absl::StrJoin(grown.Texts(), ", "));
 }
 
 }  // namespace crashdb

@@ -32,8 +32,8 @@ struct Pruned {
 // answers do not change. It works in steps, between which other writers get their turn.
 absl::StatusOr<Pruned> Prune(Connection& db, absl::Time before);
 
-// Updates the planner's statistics of the tables that have doubled in size. Autovacuum would, but
-// only minutes later, and the embedded server may have stopped by then.
-absl::Status AnalyzeGrownTables(Connection& db);
+// Vacuums the tables that have doubled in size, and updates the planner's statistics of them.
+// Autovacuum would, but only minutes later, and the embedded server may have stopped by then.
+absl::Status VacuumGrownTables(Connection& db);
 
 }  // namespace crashdb

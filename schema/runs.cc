@@ -50,15 +50,18 @@ absl::StatusOr<std::vector<int64_t>> StoreRuns(Connection& db, const std::vector
     const RunRow& run = runs[i];
     rows.AddRow({ids[i], OrNull(run.key ? run.key->Hex() : ""), OrNull(run.name), run.attempt,
                  OrNull(run.job), rules.JobPool(run.job), OrNull(run.commit), OrNull(run.base),
-                 OrNull(run.branch), OrNull(run.url), run.time});
+                 OrNull(run.branch), OrNull(run.url), run.time, run.passed});
   }
   ASSIGN_OR_RETURN(const Rows written, rows.Query(db, R"sql(
-      INSERT INTO runs AS r (id, key, name, attempt, job, pool, commit, base, branch, url, time)
+      INSERT INTO runs AS r (id, key, name, attempt, job, pool, commit, base, branch, url, time,
+                             place, outcome)
       SELECT id, min(key)::uuid, min(name), min(attempt), min(job), min(pool), min(commit),
-             min(base), min(branch), min(url), min(time)
+             min(base), min(branch), min(url), min(time),
+             (SELECT id FROM commits WHERE hash = min(n.commit)) AS place,
+             CASE bool_and(passed) WHEN true THEN 'passed' WHEN false THEN 'failed' END
       FROM unnest($1::int[], $2::text[], $3::text[], $4::int[], $5::text[], $6::text[], $7::text[],
-                  $8::text[], $9::text[], $10::text[], $11::timestamptz[])
-           AS n(id, key, name, attempt, job, pool, commit, base, branch, url, time)
+                  $8::text[], $9::text[], $10::text[], $11::timestamptz[], $12::bool[])
+           AS n(id, key, name, attempt, job, pool, commit, base, branch, url, time, passed)
       GROUP BY id ORDER BY id
       ON CONFLICT (id) DO UPDATE SET
         base = coalesce(r.base, excluded.base), branch = coalesce(r.branch, excluded.branch),
@@ -106,7 +109,8 @@ absl::Status CompleteShortHashes(Connection& db) {
   return WithWriteLock(db, [&]() -> absl::Status {
     ASSIGN_OR_RETURN(const Rows completed,
                      db.Query(absl::StrCat(R"sql(
-        UPDATE runs r SET commit = coalesce(n.commit, r.commit), base = coalesce(n.base, r.base)
+        UPDATE runs r SET commit = coalesce(n.commit, r.commit), base = coalesce(n.base, r.base),
+          place = (SELECT id FROM commits WHERE hash = coalesce(n.commit, r.commit))
         FROM ()sql",
                                            completions, ") n WHERE r.id = n.id RETURNING r.id")));
     return RecountIssuesOfRuns(db, completed.Ints());
@@ -114,9 +118,7 @@ absl::Status CompleteShortHashes(Connection& db) {
 }
 
 absl::StatusOr<int64_t> CountUnplacedRuns(Connection& db, const std::vector<int64_t>& runs) {
-  return db.QueryInt(R"sql(
-      SELECT count(commit) FROM runs
-      WHERE id = ANY($1::int[]) AND NOT EXISTS (SELECT FROM commits WHERE hash = commit))sql",
+  return db.QueryInt("SELECT count(commit) FROM runs WHERE id = ANY($1::int[]) AND place IS NULL",
                      {runs});
 }
 

@@ -24,6 +24,7 @@ struct RunRow {
   std::string branch;
   std::string url;
   absl::Time time;
+  std::optional<bool> passed;  // A first guess, which spares SettleOutcomes most of its writing.
 };
 
 // Returns each row's id. Where several logs speak of one run, it gets the earliest time, and the

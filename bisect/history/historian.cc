@@ -161,7 +161,7 @@ absl::StatusOr<Timeline> Historian::TimelineAlong(const Lineage& line,
     if (is_new) {
       ASSIGN_OR_RETURN(passes->second, LoadPasses(*db_, pool));
     }
-    for (const Passes& at : passes->second) by_commit[at.commit].clean += at.runs;
+    for (const CommitIndex commit : passes->second) ++by_commit[commit].clean;
   }
   std::vector<CommitRuns> runs;
   runs.reserve(by_commit.size());

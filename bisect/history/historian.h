@@ -84,7 +84,7 @@ class Historian {
   std::unique_ptr<CommitGraph> graph_;
   std::unique_ptr<Lineage> main_line_;
   std::string main_branch_;
-  absl::flat_hash_map<std::string, std::vector<Passes>> passes_by_pool_;
+  absl::flat_hash_map<std::string, std::vector<CommitIndex>> passes_by_pool_;
 };
 
 }  // namespace crashdb

@@ -13,6 +13,9 @@ absl::StatusOr<std::vector<IssueId>> RegressedBy(Connection& db,
                                                  absl::FunctionRef<bool(const Sighting&)> counts) {
   std::vector<IssueId> ids;
   RETURN_IF_ERROR(WithSnapshot(db, [&]() -> absl::Status {
+    // Usually there is none, and an ingest is spared loading the commit graph.
+    ASSIGN_OR_RETURN(const std::vector<IssueId> candidates, MaybeRegressed(db));
+    if (candidates.empty()) return absl::OkStatus();
     ASSIGN_OR_RETURN(const Historian historian, Historian::Load(db));
     ASSIGN_OR_RETURN(const std::vector<Issue> regressed, historian.Regressed());
     for (const Issue& issue : regressed) {

@@ -167,7 +167,7 @@ absl::StatusOr<Ingested> Ingest(Database& db, const std::vector<Input>& inputs,
     return writer.Add(std::move(log), scanned.result.crashes, std::move(scanned.signings));
   }));
   ASSIGN_OR_RETURN(ingested.recorded, writer.Finish());
-  AnalyzeGrownTables(db.connection()).IgnoreError();  // Only the speed of queries depends on it.
+  VacuumGrownTables(db.connection()).IgnoreError();  // Only the speed of queries depends on it.
   return ingested;
 }
 

@@ -69,6 +69,7 @@ absl::Status StoreRunsAndLogs(Connection& db, const Rules& rules, std::vector<Pl
     if (placed.state == Placed::kStored) continue;
     runs.push_back(placed.log->run);
     runs.back().id = placed.row.run_id;
+    runs.back().passed = placed.row.passed;
   }
   ASSIGN_OR_RETURN(std::vector<int64_t> run_ids, StoreRuns(db, runs, rules));
 

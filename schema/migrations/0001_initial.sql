@@ -27,6 +27,7 @@ CREATE TABLE runs (
   pool text NOT NULL,  -- The job as the rules pool it; '' if there is no job.
   -- A hash, which `commits` may lack. It is short only until it is found there.
   commit text COLLATE "C",
+  place integer,  -- commits.id, as soon as the commit is stored.
   base text COLLATE "C",  -- Set for a pull request.
   branch text,
   time timestamptz NOT NULL,  -- Given, else stamped, else when it was ingested.
@@ -34,12 +35,15 @@ CREATE TABLE runs (
   -- 'passed' only if every log passed and was read whole; NULL if not known.
   outcome text CHECK (outcome IN ('passed', 'failed'))
 );
-CREATE INDEX runs_by_commit ON runs (commit);
+CREATE INDEX runs_by_place ON runs (place);
+CREATE INDEX runs_unplaced ON runs (commit)
+  WHERE place IS NULL AND commit IS NOT NULL;
 CREATE INDEX runs_by_name ON runs (name);
 CREATE INDEX runs_by_time ON runs (time);
 CREATE INDEX runs_with_short_hashes ON runs (id)
   WHERE length(commit) < 40 OR length(base) < 40;
-CREATE INDEX runs_passed ON runs (pool) WHERE outcome = 'passed';
+CREATE INDEX runs_passed ON runs (pool, place)
+  WHERE outcome = 'passed' AND base IS NULL;
 
 -- Never pruned, so that a log cannot be counted twice.
 CREATE TABLE logs (

@@ -50,6 +50,7 @@ void ScratchDatabase::ExpectConsistent() {
            R"sql((SELECT signature_id, run_id, count(*) FROM crashes JOIN logs ON id = log_id
                   GROUP BY 1, 2) c LEFT JOIN signature_sightings g USING (signature_id, run_id)
                  WHERE c.count > coalesce(g.crashes, 0))sql",
+           "runs WHERE place IS DISTINCT FROM (SELECT id FROM commits WHERE hash = commit)",
            "meta WHERE (SELECT sum(crashes) FROM logs) <> (SELECT sum(count) FROM issues)",
            "signature_sightings WHERE crashes < 1 OR signature_id NOT IN (SELECT id FROM "
            "signatures)",

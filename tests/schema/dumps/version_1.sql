@@ -82,6 +82,7 @@ CREATE TABLE public.runs (
     job text,
     pool text NOT NULL,
     commit text COLLATE pg_catalog."C",
+    place integer,
     base text COLLATE pg_catalog."C",
     branch text,
     "time" timestamp with time zone NOT NULL,
@@ -125,22 +126,22 @@ CREATE TABLE public.traces (
     excerpt text
 );
 INSERT INTO public.commit_graph VALUES (0, '\x04010103');
-INSERT INTO public.commits VALUES (0, '20d34bd35f48bee3e01a08f7e001bb07d55542e1', true);
-INSERT INTO public.commits VALUES (1, '564ffd7ae98d1d0c02662c518d92debf809b147c', true);
-INSERT INTO public.commits VALUES (2, 'a65b64bab170b8f919bc1f4f7771846c12c09130', true);
+INSERT INTO public.commits VALUES (0, 'ef6bbd0ea26d7e6632cb159c05bd10e32d0aec0f', true);
+INSERT INTO public.commits VALUES (1, '81eade1e8e243ec669057c4fdd100f1387c874f8', true);
+INSERT INTO public.commits VALUES (2, 'ec938d27d427d84625fa599070a7b2a6562a6165', true);
 INSERT INTO public.crashes VALUES (2, 3, 1, 1, 1);
 INSERT INTO public.crashes VALUES (7, 3, 2, 2, 1);
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (1, 1, '2027-01-04 13:38:37.231087+00', 'link', '{"url": "https://tracker.example.invalid/1"}');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (2, 1, '2027-01-04 13:38:37.314724+00', 'resolve', '{"fixed_in": "a65b64bab170b8f919bc1f4f7771846c12c09130"}');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (1, 1, '2027-01-04 13:59:06.196929+00', 'link', '{"url": "https://tracker.example.invalid/1"}');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (2, 1, '2027-01-04 13:59:06.297439+00', 'resolve', '{"fixed_in": "ec938d27d427d84625fa599070a7b2a6562a6165"}');
 INSERT INTO public.issues VALUES (2, 'use-after-free in index::read', 'use-after-free', 2, 1, 0, 0, 0, NULL, NULL, 1, 'open', NULL, 0, NULL, NULL);
-INSERT INTO public.issues VALUES (1, 'use-after-free in cache::read', 'use-after-free', 1, 1, 3, 2, 2, '2020-01-01 00:00:00+00', '2027-01-04 13:38:37.036929+00', NULL, 'resolved', 'a65b64bab170b8f919bc1f4f7771846c12c09130', 0, '2027-01-04 13:38:37.314724+00', NULL);
-INSERT INTO public.logs VALUES (1, 1, '8263c0ff-0000-f87c-19dd-3ae9f05d07ad', 'b952713b-e38f-d5c8-c85d-419171f52916', 11, '-', '-', 'passed', 0);
-INSERT INTO public.logs VALUES (2, 2, '9a2adc25-6b51-838d-a94b-04c311f5a6a8', '000632e9-441b-14a5-19cb-3a57c7dc11ef', 248, '-', '-', 'failed', 1);
-INSERT INTO public.logs VALUES (3, 3, '2ad7c216-17b2-d524-d6a1-35404e3bbba4', 'b02e8644-6886-779a-df8a-1e8148bd875d', 496, '-', '-', 'failed', 2);
+INSERT INTO public.issues VALUES (1, 'use-after-free in cache::read', 'use-after-free', 1, 1, 3, 2, 2, '2020-01-01 00:00:00+00', '2027-01-04 13:59:06.027109+00', NULL, 'resolved', 'ec938d27d427d84625fa599070a7b2a6562a6165', 0, '2027-01-04 13:59:06.297439+00', NULL);
+INSERT INTO public.logs VALUES (1, 1, '586c83fc-479f-2c0c-0c93-057ce8a8ad98', 'b952713b-e38f-d5c8-c85d-419171f52916', 11, '-', '-', 'passed', 0);
+INSERT INTO public.logs VALUES (2, 2, '665834e2-90f9-9111-ef3e-939e959d1d8f', '000632e9-441b-14a5-19cb-3a57c7dc11ef', 248, '-', '-', 'failed', 1);
+INSERT INTO public.logs VALUES (3, 3, 'a21e25d7-044c-9514-e9a0-00b0f516a118', 'b02e8644-6886-779a-df8a-1e8148bd875d', 496, '-', '-', 'failed', 2);
 INSERT INTO public.meta VALUES (1, 1, '', '', 'main', 2);
-INSERT INTO public.runs VALUES (1, 'f17a982a-7032-71eb-58dd-dfc255574fb4', '1', 1, 'linux', 'linux', '20d34bd35f48bee3e01a08f7e001bb07d55542e1', NULL, NULL, '2027-01-04 13:38:36.746126+00', NULL, 'passed');
-INSERT INTO public.runs VALUES (2, '255fc304-2075-fd88-469d-6c1177fe7da2', '2', 1, 'linux', 'linux', '564ffd7ae98d1d0c02662c518d92debf809b147c', NULL, NULL, '2020-01-01 00:00:00+00', NULL, 'failed');
-INSERT INTO public.runs VALUES (3, '5b62ea8f-2746-53e0-2b3d-653343cf0770', '3', 1, 'linux', 'linux', '564ffd7ae98d1d0c02662c518d92debf809b147c', NULL, NULL, '2027-01-04 13:38:37.036929+00', NULL, 'failed');
+INSERT INTO public.runs VALUES (1, 'f4ff751f-940d-24a4-9ced-611ba15c40e9', '1', 1, 'linux', 'linux', 'ef6bbd0ea26d7e6632cb159c05bd10e32d0aec0f', 0, NULL, NULL, '2027-01-04 13:59:05.780917+00', NULL, 'passed');
+INSERT INTO public.runs VALUES (2, 'f9cc3c88-8360-6c83-9ef4-958b7a818609', '2', 1, 'linux', 'linux', '81eade1e8e243ec669057c4fdd100f1387c874f8', 1, NULL, NULL, '2020-01-01 00:00:00+00', NULL, 'failed');
+INSERT INTO public.runs VALUES (3, '7c4ce13a-f0a7-6045-27ce-11b67c1388f3', '3', 1, 'linux', 'linux', '81eade1e8e243ec669057c4fdd100f1387c874f8', 1, NULL, NULL, '2027-01-04 13:59:06.027109+00', NULL, 'failed');
 INSERT INTO public.signature_keys VALUES (597361165, 1);
 INSERT INTO public.signature_keys VALUES (-1, 1);
 INSERT INTO public.signature_keys VALUES (1374866931, 1);
@@ -206,10 +207,11 @@ CREATE INDEX issues_merged ON public.issues USING btree (merged_into) WHERE (mer
 CREATE INDEX logs_by_run ON public.logs USING btree (run_id);
 CREATE INDEX logs_unread ON public.logs USING btree (run_id) WHERE (digest IS NULL);
 CREATE UNIQUE INDEX meta_has_one_row ON public.meta USING btree ((true));
-CREATE INDEX runs_by_commit ON public.runs USING btree (commit);
 CREATE INDEX runs_by_name ON public.runs USING btree (name);
+CREATE INDEX runs_by_place ON public.runs USING btree (place);
 CREATE INDEX runs_by_time ON public.runs USING btree ("time");
-CREATE INDEX runs_passed ON public.runs USING btree (pool) WHERE (outcome = 'passed'::text);
+CREATE INDEX runs_passed ON public.runs USING btree (pool, place) WHERE ((outcome = 'passed'::text) AND (base IS NULL));
+CREATE INDEX runs_unplaced ON public.runs USING btree (commit) WHERE ((place IS NULL) AND (commit IS NOT NULL));
 CREATE INDEX runs_with_short_hashes ON public.runs USING btree (id) WHERE ((length(commit) < 40) OR (length(base) < 40));
 CREATE INDEX signature_sightings_by_run ON public.signature_sightings USING btree (run_id);
 CREATE INDEX signatures_by_issue ON public.signatures USING btree (issue_id, id);
