@@ -20,7 +20,7 @@ struct Verdict {
 
 bool AnyMatches(const std::vector<std::string>& globs, absl::string_view text) {
   return !text.empty() && std::ranges::any_of(globs, [&](const std::string& glob) {
-    return MatchesGlob(glob, text);
+    return (glob[0] == '*' || glob[0] == text[0]) && MatchesGlob(glob, text);
   });
 }
 

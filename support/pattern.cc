@@ -1,6 +1,7 @@
 #include "support/pattern.h"
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 
 #include "re2/re2.h"
@@ -11,6 +12,7 @@ struct Pattern::Lazy {
   std::string source;
   std::once_flag once;
   std::optional<RE2> regex;
+  std::atomic<bool> ready = false;  // Far cheaper to ask than `once`.
 };
 
 Pattern::Pattern(const char* source) : Pattern(std::string(source)) {}
@@ -20,10 +22,12 @@ Pattern::Pattern(const std::string& source) : lazy_(std::make_shared<Lazy>()) {
 }
 
 const RE2& Pattern::Compiled() const {
+  if (lazy_->ready.load(std::memory_order_acquire)) return *lazy_->regex;
   std::call_once(lazy_->once, [this] {
     RE2::Options options(RE2::Latin1);
     options.set_log_errors(false);
     lazy_->regex.emplace(lazy_->source, options);
+    lazy_->ready.store(true, std::memory_order_release);
   });
   return *lazy_->regex;
 }
@@ -31,7 +35,7 @@ const RE2& Pattern::Compiled() const {
 std::string Pattern::Error() const { return Compiled().error(); }
 
 bool Pattern::FoundIn(absl::string_view text) const {
-  return RE2::PartialMatch({text.data(), text.size()}, Compiled());
+  return Compiled().Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
 }
 
 std::optional<Pattern::Match> Pattern::Find(absl::string_view text, size_t from) const {

@@ -53,17 +53,17 @@ class Scanner::State {
   void Read(const Window& window) {
     if (flooded_ || folder_.full()) return;
     TextStore store;
-    std::vector<Report> reports;
+    reports_.clear();
     Line last{.number = window.line, .place = window.line + shift_};
     for (Stream& stream : Unwrap(window, *triggers_, window.line + shift_, store)) {
-      ReadStream(stream, *triggers_, reports);
+      ReadStream(stream, *triggers_, reports_);
       last = std::max(last, stream.lines.back(),
                       [](const Line& a, const Line& b) { return a.place < b.place; });
     }
-    flooded_ = reports.size() >= kMaxReports;
+    flooded_ = reports_.size() >= kMaxReports;
     if (window.owned_to == UINT64_MAX) shift_ = last.place - last.number;
     std::vector<Report*> ordered;
-    for (Report& report : reports) {
+    for (Report& report : reports_) {
       if (report.offset >= window.owned_from && report.offset < window.owned_to)
         ordered.push_back(&report);
     }
@@ -74,6 +74,7 @@ class Scanner::State {
   std::shared_ptr<const Triggers> triggers_;
   WindowCutter cutter_;
   Folder folder_;
+  std::vector<Report> reports_;  // Of one window. Kept for its memory.
   std::string head_;
   std::string test_;
   bool flooded_ = false;

@@ -17,6 +17,8 @@ constexpr size_t kMaxNoise = 4;
 constexpr size_t kMaxNoiseInSequence = 400;
 constexpr size_t kTriggerReach = 12;
 constexpr int64_t kFarRow = 1000;
+constexpr size_t kUsualFrames = 16;
+const Frame kNoFrame;
 
 // A program's own handler has any name, but the C library's trampoline always stands below it.
 void MarkTrampoline(std::vector<Frame>& frames) {
@@ -57,29 +59,22 @@ void StartAtFault(Frame fault, std::vector<Frame>& frames) {
 
 StackReader::StackReader(const Stream& stream, const Triggers& triggers,
                          std::vector<Report>& reports)
-    : stream_(stream), reports_(reports) {
-  for (const Syntax& syntax : Syntaxes()) {
+    : stream_(stream), reports_(reports), syntaxes_(Syntaxes()) {
+  for (const Syntax& syntax : syntaxes_) {
     until_.push_back(syntax.scope == Syntax::kAnywhere ? stream.lines.size() : 0);
   }
   for (const LineHit& hit : stream.hits) {
     const Syntax* syntax = triggers[hit.literal].syntax;
     if (syntax != nullptr && syntax->scope == Syntax::kNearTrigger) {
-      until_[syntax - Syntaxes().data()] = stream.lines.size();
+      until_[syntax - syntaxes_.data()] = stream.lines.size();
     }
   }
 }
 
 void StackReader::Notice(const Trigger& trigger, size_t at) {
   if (trigger.syntax != nullptr && trigger.syntax->scope == Syntax::kAfterTrigger) {
-    until_[trigger.syntax - Syntaxes().data()] = at + kTriggerReach;
+    until_[trigger.syntax - syntaxes_.data()] = at + kTriggerReach;
   }
-}
-
-bool StackReader::Parse(const Syntax& syntax, size_t at, StackRow& row) const {
-  const absl::string_view next = at + 1 < stream_.lines.size() ? stream_.lines[at + 1].text : "";
-  if (syntax.parse(absl::StripAsciiWhitespace(stream_.lines[at].text), next, row)) return true;
-  if (row.index >= 0 || *row.format != '\0' || row.from_debugger || row.frame != Frame()) row = {};
-  return false;
 }
 
 bool StackReader::Follows(const StackRow& row, size_t at) const {
@@ -95,19 +90,27 @@ bool StackReader::Follows(const StackRow& row, size_t at) const {
 bool StackReader::Read(size_t at) {
   const absl::string_view text = absl::StripAsciiWhitespace(stream_.lines[at].text);
   if (text.empty()) return false;
+  const absl::string_view next = at + 1 < stream_.lines.size() ? stream_.lines[at + 1].text : "";
   StackRow row;
+  const auto parse = [&](const Syntax& candidate) {
+    if (candidate.parse(text, next, row)) return true;
+    // Most syntaxes give up before they have written anything.
+    if (row.index >= 0 || *row.format != '\0' || row.from_debugger || row.frame != kNoFrame)
+      row = {};
+    return false;
+  };
   const Syntax* syntax = syntax_;
   const bool near =
       syntax != nullptr && (syntax->scope != Syntax::kAfterTrigger || at <= last_line_ + kMaxNoise);
-  if (!near || !Parse(*syntax, at, row)) {
+  if (!near || !parse(*syntax)) {
     if (!frames_.empty() && at <= last_line_ + 2 && ParseContinuation(text, frames_.back())) {
       last_line_ = at;
       return true;
     }
-    const auto found = std::ranges::find_if(Syntaxes(), [&](const Syntax& other) {
-      return at < until_[&other - Syntaxes().data()] && Parse(other, at, row);
+    const auto found = std::ranges::find_if(syntaxes_, [&](const Syntax& other) {
+      return at < until_[&other - syntaxes_.data()] && parse(other);
     });
-    if (found == Syntaxes().end()) return false;
+    if (found == syntaxes_.end()) return false;
     syntax = &*found;
   }
   if (syntax != syntax_ || !Follows(row, at)) {
@@ -119,6 +122,7 @@ bool StackReader::Read(size_t at) {
               .starts_in_handler = row.starts_in_handler,
               .format = row.format};
     first_line_ = at;
+    frames_.reserve(kUsualFrames);
   }
   Add(std::move(row), at);
   return true;

@@ -23,12 +23,12 @@ class StackReader {
   void Close();
 
  private:
-  bool Parse(const Syntax& syntax, size_t at, StackRow& row) const;
   bool Follows(const StackRow& row, size_t at) const;
   void Add(StackRow row, size_t at);
 
   const Stream& stream_;
   std::vector<Report>& reports_;
+  const std::vector<Syntax>& syntaxes_;
   std::vector<size_t> until_;  // By syntax: the line before which it is tried.
 
   const Syntax* syntax_ = nullptr;  // Of the open stack.

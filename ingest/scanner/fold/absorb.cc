@@ -72,7 +72,7 @@ void YieldLead(Report& head, Report& report) {
 
 }  // namespace
 
-void Absorb(Death& death, Report report) {
+void Absorb(Death& death, Report&& report) {
   Report& head = death.head;
   if (report.role == Role::kCause) std::erase(death.formats, "c10");  // Its stack will be repeated.
   if (report.role == Role::kSignal || report.role == Role::kEcho) {
@@ -94,7 +94,7 @@ void Absorb(Death& death, Report report) {
   OfferFrames(death, std::move(report.trace.frames), kMarked);
 }
 
-void AbsorbDetail(Death& death, Report detail) {
+void AbsorbDetail(Death& death, Report&& detail) {
   constexpr size_t kShortMessage = 60;
   Trace& trace = death.head.trace;
   const std::string& format = detail.trace.format;
@@ -112,7 +112,7 @@ void AbsorbDetail(Death& death, Report detail) {
   Absorb(death, std::move(detail));
 }
 
-void OfferStack(Death& death, Report stack, const Report* label) {
+void OfferStack(Death& death, Report&& stack, const Report* label) {
   Report& head = death.head;
   const Role role = label == nullptr ? Role::kCrashedThread : label->role;
   std::vector<Frame>& frames = stack.trace.frames;

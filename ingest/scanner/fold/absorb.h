@@ -6,12 +6,12 @@
 namespace crashdb {
 
 // Adds a header of any role, with any frames that it has.
-void Absorb(Death& death, Report report);
+void Absorb(Death& death, Report&& report);
 
 // Adds a line that says more about the report just above it.
-void AbsorbDetail(Death& death, Report detail);
+void AbsorbDetail(Death& death, Report&& detail);
 
 // Offers a stack, which is kept if it is likelier than those before it. `label` may be null.
-void OfferStack(Death& death, Report stack, const Report* label);
+void OfferStack(Death& death, Report&& stack, const Report* label);
 
 }  // namespace crashdb

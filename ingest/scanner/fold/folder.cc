@@ -46,7 +46,7 @@ bool IsOfTest(const Death& death, const std::string& test) {
 
 }  // namespace
 
-void Folder::Add(Report report) {
+void Folder::Add(Report&& report) {
   run_.Add(report);
   if (report.role >= Role::kTestStarted) {
     AddVerdict(report);
@@ -119,7 +119,7 @@ bool Folder::CameFirst(const Death& echo, const Report& report) const {
                          Gap(echo, report) < (format == "android" ? kTombstoneDelay : kAdjacent));
 }
 
-Death* Folder::Open(Report report) {
+Death* Folder::Open(Report&& report) {
   if (!MakeRoom()) return nullptr;
   Death death{.epoch = tests_.epoch()};
   if (!deaths_.empty() && CameFirst(deaths_.back(), report)) {
@@ -172,7 +172,7 @@ bool Folder::AddConsequence(Report& report) {
   return false;
 }
 
-void Folder::AddCause(Report report) {
+void Folder::AddCause(Report&& report) {
   if (IsSticky(report.trace) && report.trace.format != "terminate" && AddConsequence(report))
     return;
   Death* death = Latest(report);
@@ -187,7 +187,7 @@ void Folder::AddCause(Report report) {
   }
 }
 
-void Folder::AddSignal(Report report) {
+void Folder::AddSignal(Report&& report) {
   const bool post_mortem = HasHabit(report.trace.format, Habit::kPostMortem);
   if (post_mortem) DropScriptErrors(report);
   Death* death = Latest(report);
@@ -220,7 +220,7 @@ Death* Folder::Explaining(const Report& echo) {
   return nullptr;
 }
 
-void Folder::AddEcho(Report report) {
+void Folder::AddEcho(Report&& report) {
   if (IsExpectation(report.trace, {})) return;
   const bool ends_process = !HasHabit(report.trace.format, Habit::kSummarizes);
   const bool output_follows = HasHabit(report.trace.format, Habit::kOutputFollows);
@@ -242,12 +242,12 @@ void Folder::AddEcho(Report report) {
   tests_.NextEpoch();
 }
 
-void Folder::AddDetail(Report report) {
+void Folder::AddDetail(Report&& report) {
   Death* death = Latest(report);
   if (death != nullptr && Gap(*death, report) <= kClose) AbsorbDetail(*death, std::move(report));
 }
 
-void Folder::AddStack(Report report) {
+void Folder::AddStack(Report&& report) {
   constexpr int64_t kLabelReach = 6;
   std::optional<Report> label = std::exchange(label_, std::nullopt);
   if (label && report.place - label->place > kLabelReach) label.reset();

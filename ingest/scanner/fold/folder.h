@@ -16,7 +16,7 @@ inline constexpr size_t kMaxCrashes = 10'000;
 class Folder {
  public:
   // Takes reports in the order of the log.
-  void Add(Report report);
+  void Add(Report&& report);
   void ReadStart(absl::string_view head) { run_.ReadStart(head); }
 
   // Whether the log has had so many crashes that the rest need not be read.
@@ -26,13 +26,13 @@ class Folder {
   ScanResult Finish(int64_t end);
 
  private:
-  void AddCause(Report report);
+  void AddCause(Report&& report);
   // Returns whether a sticky GPU error only follows from an earlier one, which then takes it in.
   bool AddConsequence(Report& report);
-  void AddSignal(Report report);
-  void AddEcho(Report report);
-  void AddDetail(Report report);
-  void AddStack(Report report);
+  void AddSignal(Report&& report);
+  void AddEcho(Report&& report);
+  void AddDetail(Report&& report);
+  void AddStack(Report&& report);
   void AddVerdict(const Report& report);
 
   // The latest death that `report` could be about, by its stream; null if there is none.
@@ -43,7 +43,7 @@ class Folder {
   // Whether `echo` is a runner's verdict above the output that holds `report`, or overtook it.
   bool CameFirst(const Death& echo, const Report& report) const;
   // Returns null if the log is past its limit.
-  Death* Open(Report report);
+  Death* Open(Report&& report);
   bool MakeRoom();
 
   std::vector<Death> deaths_;

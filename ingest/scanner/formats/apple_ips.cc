@@ -9,6 +9,8 @@
 namespace crashdb {
 namespace {
 
+constexpr char kFaultingThread[] = "\"faultingThread\"";
+
 // The text after `"key" :`; empty if there is none.
 absl::string_view After(absl::string_view json, absl::string_view key) {
   const size_t at = json.find(absl::StrCat("\"", key, "\""));
@@ -45,11 +47,11 @@ std::vector<absl::string_view> Objects(absl::string_view json) {
 }
 
 void ReadIps(Stream& stream, size_t at, std::vector<Report>& reports) {
+  if (!absl::StrContains(stream.lines[at].text, kFaultingThread)) return;
   // The exception comes shortly before this line, and the threads and images after it.
   const size_t first = at - std::min<size_t>(at, 12);
   size_t end = at + 1;
-  while (end < stream.lines.size() &&
-         !absl::StrContains(stream.lines[end].text, "\"faultingThread\""))
+  while (end < stream.lines.size() && !absl::StrContains(stream.lines[end].text, kFaultingThread))
     ++end;
   const absl::string_view json = stream.Text(first, end - first);
   const absl::string_view exception = After(json, "exception");
@@ -84,13 +86,7 @@ void ReadIps(Stream& stream, size_t at, std::vector<Report>& reports) {
 
 }  // namespace
 
-Reader AppleIpsReader() {
-  return {{"\"faultingThread\"", "\"imageIndex\""},
-          [](Stream& stream, size_t at, std::vector<Report>& reports) {
-            if (absl::StrContains(stream.lines[at].text, "\"faultingThread\""))
-              ReadIps(stream, at, reports);
-          },
-          Reach::kFar};
-}
+// The second trigger only keeps the window open through the frames.
+Reader AppleIpsReader() { return {{kFaultingThread, "\"imageIndex\""}, ReadIps, Reach::kFar}; }
 
 }  // namespace crashdb

@@ -73,6 +73,7 @@ bool LooksLikeRecord(const Piece& piece) {
 
 void AppendLines(const Piece& text, Pieces& lines, TextStore& store, bool numbered) {
   const bool marked = HasMarkup(text.text);
+  const bool has_returns = absl::StrContains(text.text, '\r');
   Piece piece = text;
   piece.joint = Piece::kWhole;
   if (text.text.empty() && !numbered) lines.push_back(piece);
@@ -85,7 +86,7 @@ void AppendLines(const Piece& text, Pieces& lines, TextStore& store, bool number
     while (absl::ConsumeSuffix(&line, "\r")) continue;
     // After a carriage return a progress bar or a GitLab section starts the line again.
     for (size_t start = 0, end = 0; end != absl::string_view::npos; start = end + 1) {
-      end = line.find('\r', start);
+      end = has_returns ? line.find('\r', start) : absl::string_view::npos;
       lines.push_back(piece.With(line.substr(start, end - start), start));
       lines.back().after_return = start > 0;
     }

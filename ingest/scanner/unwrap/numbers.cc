@@ -18,9 +18,10 @@ struct Numbered {
 
 Numbered SplitNumber(const Piece& piece) {
   if (piece.joint != Piece::kWhole) return {};
-  const absl::string_view text = absl::StripLeadingAsciiWhitespace(piece.text);
-  const size_t size = std::ranges::find_if_not(text, absl::ascii_isdigit) - text.begin();
-  return {text.substr(0, size), text.substr(size)};
+  const auto start = std::ranges::find_if(piece.text, [](char c) { return c != ' ' && c != '\t'; });
+  const auto end =
+      std::find_if(start, piece.text.end(), [](char c) { return !absl::ascii_isdigit(c); });
+  return {absl::string_view(start, end - start), absl::string_view(end, piece.text.end() - end)};
 }
 
 // Whether the line is surely no numbered frame, but part of a crash.
@@ -37,9 +38,10 @@ bool IsTelling(absl::string_view text, const Triggers& triggers) {
 // -1 if the piece starts with none.
 int64_t LineNumber(const Piece& piece) {
   const Numbered line = SplitNumber(piece);
+  if (line.digits.empty()) return -1;
   int64_t number = 0;
   const bool separated = line.rest.empty() || absl::StrContains(" \t:-|", line.rest.front());
-  return !line.digits.empty() && separated && absl::SimpleAtoi(line.digits, &number) ? number : -1;
+  return separated && absl::SimpleAtoi(line.digits, &number) ? number : -1;
 }
 
 // Copied from a web page, each number has a line of its own.
