@@ -164,24 +164,31 @@ class Bisection {
 
   // A crash may come, go and come back. What matters at the tip is the last time that it came.
   absl::Status FollowToLatestEdge(std::unique_ptr<Inquiry>& inquiry, Conclusion& conclusion) {
-    while (conclusion.status == Conclusion::kFound && !brief_.options.fix) {
-      const std::optional<CommitIndex> gap = inquiry->FindGap(conclusion.candidates.front());
+    while (!brief_.options.fix) {
+      const bool found = conclusion.status == Conclusion::kFound;
+      std::optional<CommitIndex> gap;
+      if (found) gap = inquiry->FindGap(conclusion.candidates.front());
+      if (conclusion.status == Conclusion::kGap) gap = conclusion.candidates.back();
       if (!gap) break;
       const std::vector<std::string>& hashes = inquiry->range().hashes;
-      const std::string came = ShortHash(hashes[conclusion.candidates.front()]);
+      const std::string came =
+          absl::StrCat(found ? "with " : "by ", ShortHash(hashes[conclusion.candidates.front()]));
       const std::string gone = ShortHash(hashes[*gap]);
-      Note(absl::StrCat("the crash came with ", came, " but may be gone at ", gone,
+      Note(absl::StrCat("the crash came ", came, " but may be gone at ", gone,
                         "; looking for a later cause"));
       ASSIGN_OR_RETURN(Range range, LoadRange(brief_.repository, hashes[*gap], hashes.back(),
                                               brief_.options.first_parent));
       std::unique_ptr<Inquiry> later = std::make_unique<Inquiry>(brief_, std::move(range));
       ASSIGN_OR_RETURN(const Conclusion later_conclusion, Solve(*later));
       if (later_conclusion.status == Conclusion::kNoChange) {
-        notes_.push_back(absl::StrCat(gone, " seemed to undo it, but crashes too."));
-        break;
+        notes_.push_back(
+            absl::StrCat("The crash seemed to be gone at ", gone, ", but is there too."));
+        if (found) break;
+        ASSIGN_OR_RETURN(conclusion, Solve(*inquiry));
+        continue;
       }
       notes_.push_back(
-          absl::StrCat("The crash also came earlier, with ", came, ", and went by ", gone, "."));
+          absl::StrCat("The crash also came earlier, ", came, ", and went by ", gone, "."));
       inquiry = std::move(later);
       conclusion = later_conclusion;
     }

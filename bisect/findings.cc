@@ -118,6 +118,7 @@ void ExplainCulprit(const Brief& brief, const Inquiry& inquiry, BisectResult& re
     const auto shared = brief.repository.ChangedFiles(culprit.hash, inquiry.stack_files());
     if (shared.ok()) result.files_on_stack = *shared;
   }
+  for (const Witness& parent : result.before) NoteUntestable(inquiry, parent.commit.hash, result);
   NoteChangedTests(brief, result);
   NoteOtherWords(brief, inquiry, result);
   if (result.without_bug.crashes > 0) {

@@ -70,6 +70,10 @@ class JointPosterior {
   // The commits that have a crash or a pass.
   const std::vector<CommitIndex>& tried() const { return tried_; }
   int CellOf(CommitIndex commit) const { return cell_of_[commit]; }
+  // Whether tried()[which] is `commit` or descends from it.
+  bool Contains(size_t which, CommitIndex commit) const {
+    return cells_[CellOf(commit)].in_tried[which];
+  }
   std::vector<CommitIndex> Members(int cell) const;
   int LeadingCell() const;
   bool IsNoChange(const Cell& cell) const {

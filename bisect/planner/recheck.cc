@@ -11,12 +11,13 @@ constexpr double kOddsToRefute = 1e-3;
 }  // namespace
 
 Recheck FollowRecheck(const Problem& problem, const JointPosterior& posterior, CommitIndex culprit,
-                      double odds, const std::vector<Observation>& runs) {
+                      const std::vector<CommitIndex>& before, double odds,
+                      const std::vector<Observation>& runs) {
   if (std::ranges::count(runs, RunVerdict::kUntestable, &Observation::verdict) != 0) {
     return {.refuted = true};
   }
   auto run = runs.begin();
-  for (const CommitIndex parent : problem.graph.Parents(culprit)) {
+  for (const CommitIndex parent : before) {
     for (Recheck::Side side : {Recheck::Side{parent, culprit}, Recheck::Side{culprit, parent}}) {
       const bool has_bug = (side.commit == culprit) != problem.fix;
       Tally tally;

@@ -26,9 +26,11 @@ struct Recheck {
   std::optional<Side> next;  // Unset once all sides have held, or one is refuted.
 };
 
-// `runs` are those made for the recheck, which `posterior` has not seen. A side holds once its runs
+// `before` are the culprit's parents, or their stand-ins. `runs` are those made for the recheck,
+// which `posterior` has not seen. A side holds once its runs
 // favour what the culprit predicts by more than `odds`.
 Recheck FollowRecheck(const Problem& problem, const JointPosterior& posterior, CommitIndex culprit,
-                      double odds, const std::vector<Observation>& runs);
+                      const std::vector<CommitIndex>& before, double odds,
+                      const std::vector<Observation>& runs);
 
 }  // namespace crashdb

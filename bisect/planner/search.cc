@@ -23,6 +23,15 @@ constexpr double kSureOfNoChange = 0.97;
 // Past this, probes tell too little to be ranked by it, and go to what the result still lacks.
 constexpr double kNearlySure = 0.95;
 
+constexpr double kChanceOfFalseGap = 1e-4;
+
+// The chance of `passes` passes in a row, at the rate that `tally` suggests (Laplace's rule).
+double ChanceOfPasses(const Tally& tally, int passes) {
+  double chance = 1;
+  for (int i = 0; i < passes; ++i) chance *= (tally.passes + i + 1.0) / (tally.runs() + i + 2);
+  return chance;
+}
+
 double Median(const std::vector<double>& ascending) {
   return ascending.empty() ? 0 : ascending[(ascending.size() - 1) / 2];
 }
@@ -156,6 +165,7 @@ std::optional<Step> Search::TestEnds(const Scheduler& scheduler) const {
 }
 
 Step Search::Narrow(const Scheduler& scheduler) const {
+  if (const std::optional<Conclusion> gap = FindContradiction()) return {.conclusion = gap};
   const int cell = posterior_.LeadingCell();
   const JointPosterior::Cell& leading = posterior_.cells()[cell];
   if (posterior_.IsNoChange(leading)) {
@@ -184,12 +194,19 @@ Step Search::Narrow(const Scheduler& scheduler) const {
 
 Step Search::Verify(const Scheduler& scheduler, const Conclusion& found) const {
   const CommitIndex culprit = found.candidates.front();
-  const bool rebuild = CouldBeStale(culprit);
+  const std::vector<CommitIndex> before = ParentsOrStandIns(culprit);
+  const auto on_leftovers = [&](CommitIndex commit) {
+    return built_on_leftovers_.contains(commit);
+  };
+  // Products may be left in the tree, or outside it unless a spare has shown otherwise.
+  const bool rebuild =
+      on_leftovers(culprit) || std::ranges::any_of(before, on_leftovers) ||
+      (!problem_.deterministic && limits_.spares > 0 && spares_ != Spares::kProven);
   if (problem_.deterministic && !rebuild) return {.conclusion = found};
   // A change of the machine shows in one telling run. Builds that are stale, or that overwrite each
   // other, may have made all of a side's runs so far worthless.
   const double odds = rebuild || limits_.jobs > 1 ? 1 / (1 - limits_.confidence) : 1;
-  const Recheck recheck = FollowRecheck(problem_, posterior_, culprit, odds, rechecks_);
+  const Recheck recheck = FollowRecheck(problem_, posterior_, culprit, before, odds, rechecks_);
   if (recheck.refuted) {
     Conclusion unsteady{Conclusion::kUnsteady, std::vector<CommitIndex>(problem_.graph.size())};
     std::iota(unsteady.candidates.begin(), unsteady.candidates.end(), 0);
@@ -205,14 +222,36 @@ Step Search::Verify(const Scheduler& scheduler, const Conclusion& found) const {
   return {.probes = {probe}};
 }
 
-// Products may be left in the tree, or outside it unless a spare has shown otherwise.
-bool Search::CouldBeStale(CommitIndex culprit) const {
-  const auto on_leftovers = [&](CommitIndex commit) {
-    return built_on_leftovers_.contains(commit);
-  };
-  return on_leftovers(culprit) ||
-         std::ranges::any_of(problem_.graph.Parents(culprit), on_leftovers) ||
-         (!problem_.deterministic && limits_.spares > 0 && spares_ != Spares::kProven);
+// For a parent that cannot be tested, a commit on another branch that contains it stands in.
+std::vector<CommitIndex> Search::ParentsOrStandIns(CommitIndex culprit) const {
+  const std::vector<CommitIndex>& tried = posterior_.tried();
+  std::vector<CommitIndex> commits;
+  for (CommitIndex commit : problem_.graph.Parents(culprit)) {
+    for (size_t i = 0; i < tried.size() && testability_[commit] == 0; ++i) {
+      if (posterior_.Contains(i, commit) && !posterior_.Contains(i, culprit) &&
+          !IsUntestable(tried[i]))
+        commit = tried[i];
+    }
+    if (testability_[commit] > 0) commits.push_back(commit);
+  }
+  return commits;
+}
+
+// No single culprit explains a crash that went away again, and more runs would not change that.
+std::optional<Conclusion> Search::FindContradiction() const {
+  const std::vector<CommitIndex>& tried = posterior_.tried();
+  for (size_t i = 0; i < tried.size() && !problem_.fix; ++i) {
+    const Tally later = TallyAt(tried[i]);
+    if (later.crashes > 0) continue;
+    for (const CommitIndex commit : tried) {
+      const Tally earlier = TallyAt(commit);
+      if (earlier.crashes > 0 && posterior_.Contains(i, commit) &&
+          (problem_.deterministic || ChanceOfPasses(earlier, later.passes) < kChanceOfFalseGap)) {
+        return Conclusion{.status = Conclusion::kGap, .candidates = {commit, tried[i]}};
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 // Whether no probe can divide the cell any further.
@@ -223,16 +262,19 @@ bool Search::IsSettled(int cell) const {
 }
 
 // A result rests on runs, never on the prior alone: the change must have been seen at the culprit,
-// and its absence at each parent. One crash could be an older, rarer form of the same failure.
+// and its absence at each parent. One crash could be an older, rarer form of the same failure, and
+// the passes of a parent's other descendants could be due to a revert on their branch.
 std::vector<CommitIndex> Search::MissingWitnesses(CommitIndex culprit) const {
   std::vector<CommitIndex> missing;
   const auto need = [&](CommitIndex commit, bool crash) {
     const Tally tally = TallyAt(commit);
-    const bool seen = crash ? tally.crashes >= (problem_.deterministic ? 1 : 2) : tally.passes > 0;
+    const bool seen =
+        crash ? tally.crashes >= (problem_.deterministic ? 1 : 2)
+              : posterior_.OddsOfBug(posterior_.CellOf(culprit), tally) < 1 - limits_.confidence;
     if (!seen && testability_[commit] > 0) missing.push_back(commit);
   };
   need(culprit, !problem_.fix);
-  for (const CommitIndex parent : problem_.graph.Parents(culprit)) need(parent, problem_.fix);
+  for (const CommitIndex parent : ParentsOrStandIns(culprit)) need(parent, problem_.fix);
   return missing;
 }
 

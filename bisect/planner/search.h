@@ -34,6 +34,7 @@ struct Conclusion {
     kNoChange,       // The passing end crashes about as often.
     kUnsteady,       // The leader failed its recheck. The candidates are all commits.
     kOlderBug,       // The one candidate is a root: a side branch began with the crash in it.
+    kGap,            // The first candidate crashes, and the second, its descendant, does not.
   };
   Status status = kFound;
   std::vector<CommitIndex> candidates;  // Oldest first. May include the start.
@@ -75,7 +76,8 @@ class Search {
   std::optional<Step> TestEnds(const Scheduler& scheduler) const;
   Step Narrow(const Scheduler& scheduler) const;
   Step Verify(const Scheduler& scheduler, const Conclusion& found) const;
-  bool CouldBeStale(CommitIndex culprit) const;
+  std::vector<CommitIndex> ParentsOrStandIns(CommitIndex culprit) const;
+  std::optional<Conclusion> FindContradiction() const;
   bool IsSettled(int cell) const;
   std::vector<CommitIndex> MissingWitnesses(CommitIndex culprit) const;
   Conclusion Conclude(int cell) const;

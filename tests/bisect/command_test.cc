@@ -93,6 +93,12 @@ TEST_F(BisectTest, ACrashThatWasRevertedAndCameBackIsBlamedOnItsReturn) {
   EXPECT_TRUE(Noted("also came earlier"));
 }
 
+TEST_F(BisectTest, ACrashThatWentAwayUnannouncedIsBlamedOnItsReturn) {
+  MakeLine(40, [](int n) { return (n >= 3 && n < 15) || n >= 35 ? "bug" : "fine"; });
+  EXPECT_EQ(Culprit({"--deterministic", "--jobs", "4"}), 35);
+  EXPECT_TRUE(Noted("also came earlier"));
+}
+
 TEST_F(BisectTest, ABranchThatBeganWithAnOlderBugIsNotBlamed) {
   history_.Add({.files = {{"state", "bug"}}});
   const int good = history_.Add({.files = {{"state", "fine"}}});

@@ -171,8 +171,41 @@ TEST_F(SearchTest, ScatteredUntestableCommitsNeverLoseTheCulprit) {
       world.unbuildable.push_back(commit < problem.tip() && random_() % 4 == 0);
     }
     const Conclusion conclusion = Run(problem, world).conclusion;
-    EXPECT_NE(conclusion.status, Conclusion::kOutOfRuns) << trial;
+    EXPECT_TRUE(conclusion.status == Conclusion::kFound || conclusion.status == Conclusion::kRange)
+        << trial;
     EXPECT_EQ(std::ranges::count(conclusion.candidates, culprit), 1) << trial;
+  }
+}
+
+TEST_F(SearchTest, AnUntestableParentIsClearedByItsOtherChild) {
+  Problem problem = LinearProblem(4);
+  problem.graph = {};
+  for (const Commits& parents : {Commits{}, {0}, {1}, {1}, {2, 3}}) problem.graph.Add(parents);
+  World world = WorldWithCulprit(problem, 3, 1);
+  world.unbuildable = {0, 1, 0, 0, 0};
+  world.leaves_products = true;
+  const Conclusion conclusion = Run(problem, world).conclusion;
+  EXPECT_EQ(conclusion.status, Conclusion::kFound);
+  EXPECT_EQ(conclusion.candidates, Commits{3});
+}
+
+TEST_F(SearchTest, ACrashThatCameWentAndCameBackEndsAtAnEdgeOrAGap) {
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const Problem problem = MergedProblem(100, random_);
+    Commits edges(3);
+    const Commits main_line = problem.graph.FirstParentLine(problem.tip());
+    std::sample(main_line.begin() + 1, main_line.end(), edges.begin(), 3, random_);
+    World world = WorldWithCulprit(problem, edges[0], 0.6);
+    for (const CommitIndex edge : {edges[1], edges[2]}) {
+      std::ranges::transform(world.has_bug, problem.graph.Descendants(edge), world.has_bug.begin(),
+                             std::bit_xor());
+    }
+    const Conclusion conclusion = Run(problem, world).conclusion;
+    const CommitIndex last = conclusion.candidates.back();
+    EXPECT_TRUE(conclusion.status == Conclusion::kGap ? world.has_bug[last] == 0
+                                                      : conclusion.status == Conclusion::kFound &&
+                                                            (last == edges[0] || last == edges[2]))
+        << trial;
   }
 }
 
