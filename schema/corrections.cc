@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "schema/bulk.h"
 #include "schema/counts.h"
+#include "schema/issue_list.h"
 #include "schema/signer.h"
 #include "schema/transaction.h"
 
@@ -15,11 +16,9 @@ namespace {
 
 // Somebody may have merged it since the caller looked.
 absl::StatusOr<IssueId> CurrentId(Connection& db, IssueId issue) {
-  ASSIGN_OR_RETURN(
-      const IssueId id,
-      db.QueryInt("SELECT coalesce(merged_into, id) FROM issues WHERE id = $1", {issue}));
-  if (id == 0) return absl::NotFoundError(absl::StrCat("there is no issue ", issue));
-  return id;
+  ASSIGN_OR_RETURN(const std::optional<IssueId> id, CurrentIssueId(db, issue));
+  if (!id) return absl::NotFoundError(absl::StrCat("there is no issue ", issue));
+  return *id;
 }
 
 // Moves the signatures that `prefixes` name from `signatures` to the result.

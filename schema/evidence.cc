@@ -68,7 +68,8 @@ absl::StatusOr<std::vector<int32_t>> LoadPasses(Connection& db, const std::strin
   // One row, since there may be a great many, and an array's text is the quickest to make.
   ASSIGN_OR_RETURN(const Rows rows, db.Query(R"(
       SELECT ARRAY(SELECT place FROM runs
-                   WHERE outcome = 'passed' AND base IS NULL AND pool = $1 AND place IS NOT NULL))",
+                   WHERE outcome = 'passed' AND base IS NULL AND pool = $1 AND place IS NOT NULL
+                   ORDER BY place))",
                                              {pool}));
   std::vector<int32_t> commits;
   for (const absl::string_view digits :

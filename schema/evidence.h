@@ -35,8 +35,8 @@ struct Sighting {
 absl::StatusOr<absl::flat_hash_map<IssueId, std::vector<Sighting>>> LoadSightings(
     Connection& db, const std::vector<IssueId>& issues);
 
-// The commit of each passed run of a pool of jobs. Those of pull requests are left out: they tested
-// a merge that is not their commit.
+// The commit of each passed run of a pool of jobs, ascending. Those of pull requests are left out:
+// they tested a merge that is not their commit.
 absl::StatusOr<std::vector<int32_t>> LoadPasses(Connection& db, const std::string& pool);
 
 // The resolved issues with a sighting that may be past their fix: a superset of the regressed ones.

@@ -16,12 +16,6 @@ constexpr absl::string_view kLastOfIssues = R"(
 constexpr absl::string_view kLastOfAll = R"(
     (SELECT * FROM crashes WHERE cardinality($1::int[]) = 0 ORDER BY log_id DESC LIMIT $2))";
 
-// From the columns trace, test and excerpt.
-absl::StatusOr<Crash> ReadCrash(Row row) {
-  ASSIGN_OR_RETURN(Trace trace, ReadTrace(row, 0));
-  return Crash{.trace = std::move(trace), .test = row.Text(1), .excerpt = row.Text(2)};
-}
-
 }  // namespace
 
 absl::Status ForEachOccurrence(Connection& db, const std::vector<IssueId>& issues,

@@ -3,6 +3,15 @@
 #include "schema/bulk.h"
 
 namespace crashdb {
+namespace {
+
+absl::StatusOr<Trace> ReadTrace(Row row, int column) {
+  std::optional<Trace> trace = DecodeTrace(row.Blob(column));
+  if (!trace) return absl::DataLossError("a stored trace is damaged; restore a backup");
+  return *std::move(trace);
+}
+
+}  // namespace
 
 absl::StatusOr<std::vector<int64_t>> StoreTraces(Connection& db,
                                                  const std::vector<const TraceRow*>& traces) {
@@ -54,10 +63,9 @@ absl::StatusOr<std::vector<int64_t>> StoreTests(Connection& db,
   return ids;
 }
 
-absl::StatusOr<Trace> ReadTrace(Row row, int column) {
-  std::optional<Trace> trace = DecodeTrace(row.Blob(column));
-  if (!trace) return absl::DataLossError("a stored trace is damaged; restore a backup");
-  return *std::move(trace);
+absl::StatusOr<Crash> ReadCrash(Row row) {
+  ASSIGN_OR_RETURN(Trace trace, ReadTrace(row, 0));
+  return Crash{.trace = std::move(trace), .test = row.Text(1), .excerpt = row.Text(2)};
 }
 
 absl::StatusOr<Crash> LoadCrash(Connection& db, Specimen specimen) {
@@ -65,8 +73,7 @@ absl::StatusOr<Crash> LoadCrash(Connection& db, Specimen specimen) {
       SELECT trace, (SELECT name FROM tests WHERE id = $2), excerpt FROM traces WHERE id = $1)sql",
                                              {specimen.trace_id, specimen.test_id}));
   if (rows.empty()) return absl::DataLossError("a stored trace is missing; restore a backup");
-  ASSIGN_OR_RETURN(Trace trace, ReadTrace(rows[0], 0));
-  return Crash{.trace = std::move(trace), .test = rows[0].Text(1), .excerpt = rows[0].Text(2)};
+  return ReadCrash(rows[0]);
 }
 
 absl::StatusOr<absl::flat_hash_map<int64_t, Trace>> LoadTraces(Connection& db,

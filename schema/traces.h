@@ -37,8 +37,8 @@ absl::StatusOr<std::vector<int64_t>> StoreTraces(Connection& db,
 absl::StatusOr<std::vector<int64_t>> StoreTests(Connection& db,
                                                 const std::vector<absl::string_view>& names);
 
-// Decodes the `trace` column of `traces`.
-absl::StatusOr<Trace> ReadTrace(Row row, int column);
+// From a row that starts with a trace, a test's name and an excerpt.
+absl::StatusOr<Crash> ReadCrash(Row row);
 
 // The trace, test and excerpt; `line` is not set.
 absl::StatusOr<Crash> LoadCrash(Connection& db, Specimen specimen);

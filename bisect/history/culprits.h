@@ -16,6 +16,7 @@ struct CommitRuns {
   CommitIndex commit = 0;
   int crashed = 0;
   int clean = 0;
+  int weak = 0;  // Those of `clean` that do not count toward the crash's absence; see jobs.h.
 };
 
 // The logarithm of the chance of these runs, in their order, if the bug is there and its rate is

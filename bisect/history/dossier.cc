@@ -4,6 +4,7 @@
 #include <map>
 
 #include "ingest/recorder/lookup.h"
+#include "schema/signatures.h"
 
 namespace crashdb {
 namespace {
@@ -38,8 +39,8 @@ absl::StatusOr<std::vector<SimilarIssue>> LoadSimilar(Connection& db, IssueId id
   ASSIGN_OR_RETURN(const std::vector<Similar> nearest, SimilarIssues(db, id));
   std::vector<SimilarIssue> similar;
   for (const auto& [other, score] : nearest) {
-    ASSIGN_OR_RETURN(const std::vector<IssueRow> rows, ListIssues(db, {.ids = std::vector{other}}));
-    if (!rows.empty()) similar.push_back({other, rows[0].title, score});
+    ASSIGN_OR_RETURN(std::string title, LoadTitle(db, other));
+    similar.push_back({other, std::move(title), score});
   }
   return similar;
 }

@@ -1,9 +1,10 @@
 #include "bisect/history/historian.h"
 
 #include <algorithm>
+#include <map>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "bisect/history/jobs.h"
 #include "bisect/history/status.h"
 #include "bisect/history/stored_graph.h"
 
@@ -146,29 +147,26 @@ absl::StatusOr<std::vector<Issue>> Historian::Regressed() const {
 absl::StatusOr<Timeline> Historian::TimelineAlong(const Lineage& line,
                                                   const std::vector<Sighting>& sightings,
                                                   bool with_pull_requests) {
-  absl::flat_hash_map<CommitIndex, CommitRuns> by_commit;
-  absl::flat_hash_set<std::string> pools;
-  for (const Sighting& sighting : sightings) {
-    const SeenRun& run = *sighting.run;
-    pools.insert(run.pool);
-    if (!run.commit || (run.pull_request && !with_pull_requests)) continue;
-    ++by_commit[*run.commit].crashed;
-    // A run that passed on a retry is among the passes below, and is not clean.
-    if (run.passed && !run.pull_request) --by_commit[*run.commit].clean;
-  }
-  for (const std::string& pool : pools) {
+  std::map<absl::string_view, std::vector<const SeenRun*>> by_pool;
+  for (const Sighting& sighting : sightings)
+    by_pool[sighting.run->pool].push_back(sighting.run.get());
+  std::vector<JobRuns> jobs;
+  for (const auto& [pool, runs] : by_pool) {
+    JobRuns& job = jobs.emplace_back();
+    std::vector<CommitIndex> retried;  // These crashed and then passed, which is not clean.
+    for (const SeenRun* run : runs) {
+      if (!run->commit || (run->pull_request && !with_pull_requests)) continue;
+      job.crashed.push_back(*run->commit);
+      if (run->passed && !run->pull_request) retried.push_back(*run->commit);
+    }
     const auto [passes, is_new] = passes_by_pool_.try_emplace(pool);
     if (is_new) {
-      ASSIGN_OR_RETURN(passes->second, LoadPasses(*db_, pool));
+      ASSIGN_OR_RETURN(passes->second, LoadPasses(*db_, passes->first));
     }
-    for (const CommitIndex commit : passes->second) ++by_commit[commit].clean;
+    std::ranges::sort(retried);
+    std::ranges::set_difference(passes->second, retried, std::back_inserter(job.clean));
   }
-  std::vector<CommitRuns> runs;
-  runs.reserve(by_commit.size());
-  for (const auto& [commit, at] : by_commit) {
-    runs.push_back({commit, at.crashed, std::max(0, at.clean)});
-  }
-  return BuildTimeline(line, std::move(runs));
+  return BuildTimeline(line, JoinJobs(line, jobs));
 }
 
 absl::StatusOr<FirstSeen> Historian::FindFirstSeen(const Issue& issue, size_t most_suspects) {

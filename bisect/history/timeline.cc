@@ -92,6 +92,7 @@ std::vector<Suspect> WeighAncestors(const Lineage& line, std::vector<CommitRuns>
 void FindStart(const Lineage& line, const std::vector<CommitRuns>& clean,
                absl::Span<const CommitRuns> own_runs, bool is_first, Episode& episode) {
   std::vector<CommitRuns> evidence = clean;
+  for (CommitRuns& runs : evidence) runs.clean -= runs.weak;
   evidence.insert(evidence.end(), own_runs.begin(), own_runs.end());
   std::vector<Suspect> suspects =
       WeighAncestors(line, std::move(evidence), episode.first_commit, is_first);
@@ -161,10 +162,12 @@ Timeline BuildTimeline(const Lineage& line, std::vector<CommitRuns> runs) {
     timeline.episodes.push_back(std::move(episode));
   }
   if (stretches.empty()) return timeline;
+  int weak = 0;
   for (size_t i = stretches.back().last + 1; i < ordered.size(); ++i) {
     timeline.clean_since += ordered[i].clean;
+    weak += ordered[i].weak;
   }
-  timeline.ended = HasEnded(stretches.back(), timeline.clean_since);
+  timeline.ended = HasEnded(stretches.back(), timeline.clean_since - weak);
   return timeline;
 }
 

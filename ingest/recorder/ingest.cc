@@ -15,8 +15,6 @@
 namespace crashdb {
 namespace {
 
-constexpr size_t kMaxJobSize = 500;
-
 // A batch that is not full is stored after this long, which bounds what a kill can undo.
 constexpr absl::Duration kMaxBatchAge = absl::Seconds(1);
 

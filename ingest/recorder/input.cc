@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 
+#include <cmath>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -39,6 +41,16 @@ absl::StatusOr<Outcome> ParseOutcome(absl::string_view text) {
   return Mistake("passed or failed", text);
 }
 
+std::optional<std::string> ValueText(const nlohmann::json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_number_integer()) return value.dump();
+  // Data frames write 2 as 2.0 in a column that has gaps.
+  constexpr double kLargestExact = 1LL << 53;
+  const double number = value.is_number_float() ? value.get<double>() : NAN;
+  if (number != std::trunc(number) || std::abs(number) >= kLargestExact) return std::nullopt;
+  return absl::StrCat(static_cast<int64_t>(number));
+}
+
 absl::StatusOr<Input> ParseLine(absl::string_view line, const Given& defaults,
                                 const ResolveCommit& resolve) {
   const auto object = nlohmann::json::parse(line.begin(), line.end(), nullptr, false);
@@ -47,14 +59,14 @@ absl::StatusOr<Input> ParseLine(absl::string_view line, const Given& defaults,
   for (const auto& [name, value] : object.items()) {
     const std::string key = absl::AsciiStrToLower(absl::StripAsciiWhitespace(name));
     if (value.is_null()) continue;
-    if (!value.is_string() && !value.is_number_integer()) {
+    const std::optional<std::string> text = ValueText(value);
+    if (!text) {
       return absl::InvalidArgumentError(absl::StrCat(key, ": takes text or a whole number"));
     }
-    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
     if (key == "path") {
-      input.path = text;
+      input.path = *text;
     } else {
-      RETURN_IF_ERROR(WithContext(SetGiven(input.given, key, text, resolve), key));
+      RETURN_IF_ERROR(WithContext(SetGiven(input.given, key, *text, resolve), key));
     }
   }
   if (input.path.empty()) return absl::InvalidArgumentError("it has no \"path\"");
@@ -112,6 +124,11 @@ absl::Status SetGiven(Given& given, absl::string_view key, absl::string_view val
 absl::StatusOr<Manifest> ReadManifest(const std::string& path, const Given& defaults,
                                       const ResolveCommit& resolve) {
   ASSIGN_OR_RETURN(const std::string text, ReadText(path));
+  if (absl::StartsWith(absl::StripLeadingAsciiWhitespace(text), "[")) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        path,
+        " is a JSON array, and a manifest has one object on each line; jq -c '.[]' makes one"));
+  }
   const std::filesystem::path folder = std::filesystem::path(path).parent_path();
   Manifest manifest;
   int64_t number = 0;

@@ -13,6 +13,9 @@
 
 namespace crashdb {
 
+// Where a job's name is cut, if it comes from a log or a command line.
+inline constexpr size_t kMaxJobSize = 500;
+
 // What is left empty here is read from each log.
 struct Given {
   std::string run;

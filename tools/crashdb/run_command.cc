@@ -25,7 +25,6 @@ namespace {
 
 constexpr absl::Duration kIngestTime = absl::Seconds(30);
 constexpr uint64_t kSlowestBytesPerSecond = 20 << 20;
-constexpr size_t kMaxJobSize = 500;
 constexpr int kCrashSignals[] = {SIGSEGV, SIGBUS,  SIGABRT, SIGILL,
                                  SIGFPE,  SIGTRAP, SIGSYS,  SIGKILL};
 

@@ -17,6 +17,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "support/environment.h"
 #include "tools/crashdb/output.h"
 
 namespace crashdb {
@@ -25,15 +26,11 @@ namespace {
 constexpr int kUnlimited = std::numeric_limits<int>::max();
 constexpr int kColumnGap = 2;
 
-absl::string_view Environment(const char* name) {
-  return absl::NullSafeStringView(std::getenv(name));
-}
-
-bool IsTerminal(int fd) { return isatty(fd) == 1 && Environment("TERM") != "dumb"; }
+bool IsTerminal(int fd) { return isatty(fd) == 1 && EnvironmentVariable("TERM") != "dumb"; }
 
 int ScreenWidth(int fd) {
   int columns = 0;
-  if (absl::SimpleAtoi(Environment("COLUMNS"), &columns) && columns > 0) return columns;
+  if (absl::SimpleAtoi(EnvironmentVariable("COLUMNS"), &columns) && columns > 0) return columns;
   winsize size{};
   return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : kUnlimited;
 }
@@ -69,7 +66,7 @@ Extent Measure(absl::string_view line, int limit = kUnlimited) {
 }  // namespace
 
 std::string Styled(absl::string_view text, Style style) {
-  static const bool coloured = IsTerminal(STDOUT_FILENO) && Environment("NO_COLOR").empty();
+  static const bool coloured = IsTerminal(STDOUT_FILENO) && EnvironmentVariable("NO_COLOR").empty();
   constexpr int kCodes[] = {0, 1, 2, 31, 32, 33, 36};
   if (!coloured || style == Style::kPlain) return Printable(text);
   return absl::StrCat("\033[", kCodes[static_cast<int>(style)], "m", Printable(text), "\033[0m");

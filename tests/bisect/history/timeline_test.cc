@@ -6,6 +6,8 @@
 #include <numeric>
 #include <random>
 
+#include "bisect/history/jobs.h"
+
 namespace crashdb {
 namespace {
 
@@ -121,6 +123,25 @@ TEST(Timeline, GoodIsSafeAndFlakesAreOneEpisode) {
     EXPECT_LE(unsafe, kTrials * 0.02) << rate;
     EXPECT_LE(divided, kTrials * 0.03) << rate;
   }
+}
+
+TEST(Timeline, AJobThatSeldomCrashesDoesNotVouchForOneThatAlwaysDoes) {
+  const CommitGraph graph = Chain(100);
+  const Lineage line(graph, 99);
+  JobRuns plain;
+  JobRuns sanitized;  // It exists from commit 50 on.
+  for (CommitIndex commit = 0; commit < 100; ++commit) {
+    (commit == 80 ? plain.crashed : plain.clean).push_back(commit);
+    if (commit >= 50) sanitized.crashed.push_back(commit);
+  }
+  const auto episode = [&] {
+    return BuildTimeline(line, JoinJobs(line, {plain, sanitized})).episodes.at(0);
+  };
+  EXPECT_EQ(episode().last_clean, 49);
+  EXPECT_EQ(episode().good, std::nullopt);
+
+  sanitized.clean.assign(20, 49);
+  EXPECT_EQ(episode().good, 49);
 }
 
 TEST(Timeline, ACleanBranchSaysNothingOfTheCommitsThatItLacks) {

@@ -115,7 +115,7 @@ TEST_F(IngestTest, ABadManifestLineSparesTheOthers) {
   db_.Write("in/a.log", BugLog(1));
   db_.Write("in/runs.jsonl",
             "\xEF\xBB\xBF"
-            R"({"path": "a.log", "run": 17, "attempt": "2", "Outcome": "FAILED", "url": null})"
+            R"({"path": "a.log", "run": 17.0, "attempt": "2", "Outcome": "FAILED", "url": null})"
             "\r\n\r\n{\"path\": \n"
             R"({"path": "a.log", "comit": "abc"}
                {"path": "a.log", "time": "01/02/2026"}
@@ -129,6 +129,9 @@ TEST_F(IngestTest, ABadManifestLineSparesTheOthers) {
   }
   EXPECT_EQ(Column("SELECT concat_ws(' ', name, attempt, job, url) FROM runs ORDER BY id"),
             (Texts{"17 2 linux", "1 arm https://[redacted]@ci.invalid/1"}));
+
+  db_.Write("in/runs.json", "[\n  {\"path\": \"a.log\"}\n]\n");
+  EXPECT_TRUE(Says(db_.Run({"ingest", "--manifest=in/runs.json"}).err, "is a JSON array"));
 }
 
 TEST_F(IngestTest, RefusesWrongFlagsBeforeMakingADatabase) {
