@@ -39,7 +39,7 @@ function episodeView(episode, number) {
   const suspects = episode.leading_suspects.map((suspect) =>
     row(el("b", percent(suspect.chance)), commit(suspect.commit),
       el("span", suspect.subject, " ",
-        suspect.touches_stack && el("span.badge.rising", "touches the stack"))));
+        suspect.touches_stack && el("span.badge.rising", "on the stack"))));
   const { culprit, good, last_clean: clean } = episode;
   return el("div.episode",
     el("div",
@@ -86,7 +86,7 @@ function historyCard({ id, first_seen: seen, strip, culprit }) {
   const episodes = seen.episodes.map((episode, i) => episodeView(episode, i + 1));
   return card(placed ? `History along ${line}` : "History",
     placed && stripFigure(strip, culprit),
-    ...episodes.slice(-EPISODES_SHOWN).reverse(),
+    ...episodes.slice(-EPISODES_SHOWN),
     ...notes.map((note) => note && el("p.muted", note)),
     placed && copyable(seen.bisect ??
       `crashdb bisect GOOD ${seen.episodes.at(-1)?.first_commit.slice(0, 10)} --issue ${id} -- CMD`));
