@@ -162,7 +162,7 @@ absl::Status Append(absl::string_view text, RuleSet& set) {
     return Mistake(error.source(), std::string(error.description()));
   }
   for (const auto& [section, node] : file) {
-    const absl::Status misplaced = Mistake(
+    absl::Status misplaced = Mistake(
         section.source(), absl::StrCat("'", section.data(), "' is not one of [[frame]], [[mask]], ",
                                        "[[code]], [[test]], [[crash]] and [[job]]"));
     if (!node.is_array_of_tables()) return misplaced;

@@ -108,8 +108,8 @@ void ReadSection(Stream& stream, size_t at, std::vector<Report>& reports) {
       JoinChain(*whole, std::move(report), chain);
     else if (!report.trace.type.empty())
       whole = std::move(report);
-    if (at == stream.lines.size() || (chain = ParseChain(stream.lines[at].text)) == Chain::kNone)
-      break;
+    chain = at == stream.lines.size() ? Chain::kNone : ParseChain(stream.lines[at].text);
+    if (chain == Chain::kNone) break;
   }
   if (whole) reports.push_back(std::move(*whole));
 }

@@ -12,8 +12,10 @@ const std::vector<Header>& RunHeaders() {
       // Summaries of test runners and build tools.
       {kTestsFailed, "pytest", {" failed, ", " failed in ", " error in ", " errors in "},
        R"(^=* ?(?:(?P<count>\d+) failed|.*\d+ errors?).* in [\d.]+ ?s)"},
-      {kTestsFailed, "summary", {" FAILED TEST", "FAILED (", "test result: FAILED", "tests failed out of", "FAILURES!!!", "Test Run Failed", "Failed!  - ", "\nFAIL\t", " FAIL\t"},
-       R"(^ *(?P<count>\d+) FAILED TEST|^FAILED \((?:failures|errors)=|^test result: FAILED|, [1-9]\d* tests failed out of|^FAILURES!!!|^Test Run Failed|^Failed!|^FAIL\t)"},
+      {kTestsFailed, "summary", {" FAILED TEST", "FAILED (", "FAILURES!!!", "Test Run Failed", "Failed!  - ", "\nFAIL\t", " FAIL\t"},
+       R"(^ *(?P<count>\d+) FAILED TEST|^FAILED \((?:failures|errors)=|^FAILURES!!!|^Test Run Failed|^Failed!|^FAIL\t)"},
+      {kTestsFailed, "summary", {"test result: FAILED", "tests failed out of", " failed, ", " failing", "Fail:  "},
+       R"(^(?:test result: FAILED\. \d+ passed;|\d+% tests passed,|Tests:|Fail:| ) +(?P<count>[1-9]\d*)(?: failed| tests failed| failing$| *$))"},
       {kTestsPassed, "summary", {" passed in ", " passed, ", "[  PASSED  ]", "test result: ok", "100% tests passed", "BUILD SUCCESS",
                                  "All tests passed", "Passed!  - ", "Test Run Successful", "\nOK (", " tests in ", " test in ", "\nPASS\n", "\nok  \t"},
        R"(^=* ?\d+ passed(?:, \d+ [a-z]+)* in [\d.]+ ?s|^\[  PASSED  \]|^test result: ok|^100% tests passed|^BUILD SUCCESS|)"

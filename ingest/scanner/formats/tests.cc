@@ -35,6 +35,10 @@ const std::vector<Header>& TestHeaders() {
       {kTestStarted, "ctest", {"  Start "}, R"(^ +Start +\d+: (?P<test>.+))"},
       {kTestPassed, "ctest", {"   Passed  "}, R"(Test +#\d+: (?P<test>.+?) \.+ +Passed)"},
       {kSuiteFailed, "ctest", {"***Failed", "***Not Run"}, R"(Test +#\d+: (?P<test>.+?) \.+ *\*\*\*(?:Failed|Not Run))"},
+      {kTestFailed, "ctest", {"(Failed)", "(Not Run)"}, R"(^\s*\d+ - (?P<test>.+) \((?:Failed|Not Run)\))"},
+      {kSuiteFailed, "bazel", {"FAIL: //"}, R"(^FAIL: (?P<test>//\S+))"},
+      {kTestFailed, "bazel", {" FAILED in ", " FAILED TO BUILD"}, R"(^(?P<test>//\S+) +(?:\(cached\) )?FAILED)"},
+      {kSuiteFailed, "meson", {" FAIL  "}, R"(^ *\d+/\d+ (?P<test>.+?) +FAIL +[\d.]+s +exit status)"},
       {kSuiteFailed, "lit", {"FAIL: "}, R"(^FAIL: \S+ :: (?P<test>\S+))"},
 
       {kTestStarted, "surefire", {"Running org.", "Running com.", "Running io.", "Running net.", "] Running "},

@@ -156,6 +156,20 @@ TEST(Scanner, TellsBareDeathsApartByTheirCommand) {
   EXPECT_EQ(title("a.sh: line 3:  81 Bus error  python3 -m bench -v\n"), "segfault in bench");
 }
 
+TEST(Facts, OneCrashDoesNotExplainARunnersOtherFailures) {
+  const std::string crash = Segfault("Sum.Wraps");
+  for (const char* rest :
+       {"The following tests FAILED:\n\t  3 - parser (Failed)\n",
+        "80% tests passed, 2 tests failed out of 10\n", "//app:parser_test     FAILED in 3.2s\n",
+        "2/9 parser   FAIL   0.02s   exit status 1\n",
+        "Tests:       2 failed, 9 passed, 11 total\n", "  2 failing\n"}) {
+    EXPECT_FALSE(Scan(crash + rest).unexplained.empty()) << rest;
+  }
+  EXPECT_TRUE(
+      Scan("FAIL: //app:sum_test (see test.log)\n" + crash + "//app:sum_test  FAILED in 1.0s\n")
+          .unexplained.empty());
+}
+
 TEST(Facts, AFailedTestBesideACrashIsUnexplained) {
   const ScanResult result = Scan("[ RUN      ] Sum.Adds\n[  FAILED  ] Sum.Adds (0 ms)\n" +
                                  Segfault("Sum.WrapsAtTheLargestValue") +
