@@ -22,7 +22,7 @@ const std::vector<Header>& TestHeaders() {
 
       {kTestPassed, "unittest", {" ... ok", " ... skipped", " ... ignored"}, R"(^ *(?:test )?(?P<test>[\w:]+)(?: \([\w.]+\))? \.\.\. (?:ok|skipped|ignored))"},
       {kTestFailed, "unittest", {"... FAIL", "... ERROR"}, R"(^ *(?:test )?(?P<test>[\w:]+)(?: \([\w.]+\))? \.\.\. (?:FAIL|ERROR))"},
-      {kTestStarted, "unittest", {") ... ", "\ntest "}, R"(^ *(?:test )?(?P<test>\w+::[\w:]+|test\w*)(?: \([\w.]+\))? \.\.\.)"},
+      {kTestStarted, "unittest", {") ...", "\ntest "}, R"(^ *(?:test )?(?P<test>\w+::[\w:]+|test\w*)(?: \([\w.]+\))? \.\.\.)"},
       {kTestSection, "unittest", {"ERROR: test", "FAIL: test", "ERROR: setUp", "ERROR: tearDown", "s]: test"},
        R"(^(?:ERROR|FAIL)(?: \[[\d.]+s\])?: (?P<test>\w+) \([\w.]+\))"},
       {kTestSection, "rust", {" stdout ----"}, R"(^---- (?P<test>\S+) stdout ----)"},

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "support/pattern.h"
@@ -12,6 +14,9 @@
 
 namespace crashdb {
 namespace {
+
+// What a web page makes of spaces that it must not collapse.
+constexpr absl::string_view kNoBreakSpace = "\u00A0";
 
 bool HasMarkup(absl::string_view text) {
   static const Sieve signs({"](http", "[0;31m", "[1;31m", "[0;32m", "[1;32m", "\uFFFD[0m",
@@ -65,7 +70,8 @@ void Decode(const Piece& line, Pieces& pieces, TextStore& store) {
 }
 
 bool LooksLikeRecord(const Piece& piece) {
-  return absl::StartsWith(piece.text, "{\"") && absl::EndsWith(piece.text, "}") &&
+  return absl::StartsWith(piece.text, "{\"") &&
+         absl::EndsWith(absl::StripTrailingAsciiWhitespace(piece.text), "}") &&
          piece.joint == Piece::kWhole;
 }
 
@@ -73,6 +79,7 @@ bool LooksLikeRecord(const Piece& piece) {
 
 void AppendLines(const Piece& text, Pieces& lines, TextStore& store, bool numbered) {
   const bool marked = HasMarkup(text.text);
+  const bool pasted = absl::StrContains(text.text, kNoBreakSpace);
   const bool has_returns = absl::StrContains(text.text, '\r');
   Piece piece = text;
   piece.joint = Piece::kWhole;
@@ -82,6 +89,7 @@ void AppendLines(const Piece& text, Pieces& lines, TextStore& store, bool number
     absl::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(rest.size(), line.size() + 1));
     absl::ConsumePrefix(&line, "\uFEFF");
+    if (pasted) line = store.Keep(absl::StrReplaceAll(line, {{kNoBreakSpace, " "}}));
     if (marked) line = WithoutMarkup(line, store);
     while (absl::ConsumeSuffix(&line, "\r")) continue;
     // After a carriage return a progress bar or a GitLab section starts the line again.

@@ -81,6 +81,9 @@ Stream Sifted(const Pieces& pieces, const Triggers& triggers, TextStore& store) 
 Stream Repaired(Pieces lines, const Triggers& triggers, TextStore& store) {
   DropDoubles(lines);
   JoinHardWraps(lines, triggers.sieve(), store);
+  for (Piece& line : lines) {
+    while (absl::ConsumeSuffix(&line.text, " ")) continue;
+  }
   Stream stream = Sifted(lines, triggers, store);
   Pieces restored;
   size_t copied = 0;

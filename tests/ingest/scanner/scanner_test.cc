@@ -1,6 +1,7 @@
 #include "ingest/scanner/scanner.h"
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "ingest/scanner/formats/formats.h"
@@ -58,6 +59,11 @@ TEST(Scanner, TwoTokensInOneMessageGiveOneSignatureAndAreNotKept) {
 
 TEST(Scanner, ReadsATracebackWhoseLastLineIsNoException) {
   EXPECT_EQ(Scan(Traceback("_")).crashes.at(0).trace.type, "");
+}
+
+TEST(Scanner, ReadsTheNoBreakSpacesOfAWebPage) {
+  const std::string log = Segfault("Pasted.Stack", 3);
+  EXPECT_EQ(Signatures(Scan(absl::StrReplaceAll(log, {{"  ", "\u00A0 "}}))), Signatures(Scan(log)));
 }
 
 TEST(Scanner, KeepsTheInnermostFramesOfADeepStack) {

@@ -59,6 +59,12 @@ std::vector<Wrapper> Wrappers() {
              {"page-chrome-gutter", "rust-full-backtrace-srun", "srun-padded-ranks",
               "ubsan-two-findings-ctest"}),
       {"Crlf", [](const std::string& line, int) { return line + "\r"; }},
+      {"Padded",
+       [](const std::string& line, int) {
+         return absl::StrCat(absl::StripSuffix(line, "\r"), "  ");
+       },
+       {"faulthandler-jenkins-split", "gdb-jenkins-split", "jenkins-bare-stamps",
+        "gtest-seh-wrapped-80", "powershell-mid-word-wrap", "powershell-utf16"}},
       {"Colour", [](const std::string& line, int) { return "\x1b[1;31m" + line + "\x1b[0m"; }},
       {"GoTestJson",
        [](const std::string& line, int) {
