@@ -19,9 +19,8 @@
 namespace crashdb {
 namespace {
 
-// The descriptors of a child, after stdin, stdout and stderr.
+// The descriptors of a child, after stdin, stdout and stderr. Its lock is between the two.
 constexpr int kHome = 3;
-constexpr int kLock = 4;
 constexpr int kLease = 5;
 
 constexpr int kTickMilliseconds = 50;
