@@ -52,8 +52,8 @@ void ScratchDatabase::ExpectConsistent() {
                  WHERE c.count > coalesce(g.crashes, 0))sql",
            "runs WHERE place IS DISTINCT FROM (SELECT id FROM commits WHERE hash = commit)",
            "meta WHERE (SELECT sum(crashes) FROM logs) <> (SELECT sum(count) FROM issues)",
-           "signature_sightings WHERE crashes < 1 OR signature_id NOT IN (SELECT id FROM "
-           "signatures)",
+           "signature_sightings WHERE crashes < 1",
+           "signature_sightings WHERE signature_id NOT IN (SELECT id FROM signatures)",
            "signatures WHERE id NOT IN (SELECT signature_id FROM signature_sightings)",
            "signatures WHERE issue_id NOT IN (SELECT id FROM issues WHERE merged_into IS NULL)",
            "signature_keys WHERE signature_id NOT IN (SELECT id FROM signatures)",

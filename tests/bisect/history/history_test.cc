@@ -29,7 +29,7 @@ TEST_F(History, FirstSeenFollowsAncestryAndCountsOnlyCleanRuns) {
 
   const absl::StatusOr<IssueTarget> target = LoadIssueTarget(scratch_.connection(), 1);
   ASSERT_TRUE(target.ok()) << target.status();
-  EXPECT_EQ(target->good, seen["good"]);
+  EXPECT_EQ(seen["good"], target->good);
   EXPECT_EQ(target->bad, Hash(12));
   EXPECT_EQ(target->runs.size(), 14);
 }
