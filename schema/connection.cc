@@ -134,11 +134,6 @@ int64_t Row::Int(int column) const {
   return absl::SimpleAtoi(View(column), &number) ? number : 0;
 }
 
-double Row::Double(int column) const {
-  double number = 0;
-  return absl::SimpleAtod(View(column), &number) ? number : 0;
-}
-
 absl::Time Row::Time(int column) const {
   absl::Time time;
   return absl::ParseTime("%Y-%m-%d %H:%M:%E*S%Ez", View(column), &time, nullptr) ? time
@@ -154,10 +149,6 @@ std::string Row::Blob(int column) const {
     bytes[i] = static_cast<char>(digit(hex[2 * i]) << 4 | digit(hex[2 * i + 1]));
   }
   return bytes;
-}
-
-std::optional<std::string> Row::OptionalText(int column) const {
-  return IsNull(column) ? std::nullopt : std::optional(Text(column));
 }
 
 std::optional<int64_t> Row::OptionalInt(int column) const {

@@ -91,12 +91,10 @@ class Row {
   absl::string_view View(int column) const;
   std::string Text(int column) const { return std::string(View(column)); }
   int64_t Int(int column) const;
-  double Double(int column) const;
   bool Bool(int column) const { return View(column) == "t"; }
   absl::Time Time(int column) const;
   std::string Blob(int column) const;  // A bytea column.
 
-  std::optional<std::string> OptionalText(int column) const;
   std::optional<int64_t> OptionalInt(int column) const;
   std::optional<absl::Time> OptionalTime(int column) const;
 

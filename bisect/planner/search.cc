@@ -117,6 +117,11 @@ Step Search::Next(const Holdings& holdings) const {
                       .build = std::max(Median(build_seconds_) / run, 1e-3),
                       .spares = problem_.deterministic || spares_failed() ? 0 : limits_.spares};
   std::optional<Step> step = TestEnds(scheduler);
+  // A recheck that has begun is seen through, or the runs that speak against the leader are lost.
+  if (!step && !rechecks_.empty()) {
+    const Conclusion leading = Conclude(posterior_.LeadingCell());
+    if (leading.status == Conclusion::kFound) step = Verify(scheduler, leading);
+  }
   if (!step) {
     step = Narrow(scheduler);
     const std::optional<CommitIndex> spare = SpareToProve(holdings);

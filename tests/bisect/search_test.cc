@@ -217,5 +217,26 @@ TEST_F(SearchTest, ASpentBudgetNamesNoCulprit) {
   EXPECT_EQ(std::ranges::count(result.conclusion.candidates, 77), 1);
 }
 
+TEST_F(SearchTest, AParentThatCrashesInTheRecheckRefutesTheLeader) {
+  Search search(line_, limits_);
+  Holdings holdings(1);
+  bool rechecking = false;
+  Step step;
+  while (!(step = search.Next(holdings)).conclusion) {
+    const Probe& probe = step.probes.front();
+    ASSERT_TRUE(probe.recheck || !rechecking);
+    rechecking = probe.recheck;
+    holdings[0] = {probe.commit};
+    const bool crashes = probe.commit >= 100 || rechecking;
+    search.Record({.commit = probe.commit,
+                   .verdict = crashes ? RunVerdict::kCrash : RunVerdict::kPass,
+                   .build_seconds = probe.build ? std::optional(20.0) : std::nullopt,
+                   .run_seconds = 1,
+                   .on_leftovers = true,
+                   .recheck = probe.recheck});
+  }
+  EXPECT_EQ(step.conclusion->status, Conclusion::kUnsteady);
+}
+
 }  // namespace
 }  // namespace crashdb

@@ -21,7 +21,7 @@ TEST(Connection, ValuesComeBackAsTheyWentIn) {
                         .value();
   EXPECT_EQ(rows[0].Int(0), INT64_MIN);
   EXPECT_TRUE(rows[0].Bool(1));
-  EXPECT_EQ(rows[0].Double(2), 0.1);
+  EXPECT_EQ(rows[0].Text(2), "0.1");
   EXPECT_EQ(rows[0].Time(3), time);
   EXPECT_TRUE(rows[0].IsNull(4));
 
@@ -37,7 +37,7 @@ TEST(Connection, ValuesComeBackAsTheyWentIn) {
                           .value();
   ASSERT_EQ(echoed.size(), texts.size());
   for (int i = 0; i < echoed.size(); ++i) {
-    EXPECT_EQ(echoed[i].OptionalText(0), ValidUtf8(texts[i]));
+    EXPECT_EQ(echoed[i].Text(0), ValidUtf8(texts[i]));
     EXPECT_EQ(echoed[i].Blob(1), texts[i]);
   }
 }

@@ -9,7 +9,7 @@
 namespace crashdb {
 
 // What a shell command runs, past variables, launchers and interpreters: "train.py" for
-// "SEED=1 timeout 60 python -u train.py --fast".
+// "DEBUG=1 timeout 60 python -u train.py --fast".
 std::string ProgramOfCommand(absl::string_view command);
 
 // The program of the last command that a shell or CI system showed shortly above line `at`.

@@ -157,7 +157,7 @@ TEST(Facts, OnlyAWholeGreenJobHasPassed) {
 
 TEST(Scanner, TellsBareDeathsApartByTheirCommand) {
   const auto title = [](const std::string& log) { return Signatures(Scan(log)).at(0).substr(33); };
-  EXPECT_EQ(title("+ SEED=1 timeout 60 python -X dev train.py\n+ tee out\nSegmentation fault\n"),
+  EXPECT_EQ(title("+ DEBUG=1 timeout 60 python -X dev train.py\n+ tee out\nSegmentation fault\n"),
             "segfault in train.py");
   EXPECT_EQ(title("a.sh: line 3:  81 Bus error  python3 -m bench -v\n"), "segfault in bench");
 }
