@@ -5,6 +5,7 @@
 #include <random>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "schema/transaction.h"
 #include "support/text.h"
 #include "tests/common/scratch_database.h"
