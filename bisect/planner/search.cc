@@ -121,6 +121,8 @@ Step Search::Next(const Holdings& holdings) const {
   if (!step && !rechecks_.empty()) {
     const Conclusion leading = Conclude(posterior_.LeadingCell());
     if (leading.status == Conclusion::kFound) step = Verify(scheduler, leading);
+    // One that held may still have shown a parent to crash, so the usual proof is asked for again.
+    if (step && step->conclusion && step->conclusion->status == Conclusion::kFound) step.reset();
   }
   if (!step) {
     step = Narrow(scheduler);
