@@ -111,7 +111,7 @@ Address EmbeddedServer::address() const {
           {"user", "crashdb"},
           {"dbname", "postgres"},
           {"hostaddr", ""},
-          {"options", ""},
+          {"options", " "},  // With libpqxx 8, an empty one lets PGOPTIONS through.
           {"sslmode", "disable"},
           {"gssencmode", "disable"},
           {"channel_binding", "disable"},
