@@ -184,6 +184,12 @@ absl::StatusOr<Connection> Connection::Open(const Address& address) {
   settings.emplace("keepalives_idle", "30");
   settings.emplace("keepalives_interval", "10");
   settings.emplace("tcp_user_timeout", "60000");
+  // libpqxx 8 drops an empty value, which lets PGHOSTADDR through. A list of two empty ones stays.
+  if (const auto empty = settings.find("hostaddr");
+      empty != settings.end() && empty->second.empty() && std::getenv("PGHOSTADDR") != nullptr) {
+    empty->second = ",";
+    settings["host"] += "," + settings["host"];
+  }
   try {
     Connection connection(std::make_unique<Session>(ConnectionString(settings)));
     RETURN_IF_ERROR(connection.Execute(kSessionSettings));

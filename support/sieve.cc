@@ -1,6 +1,7 @@
 #include "support/sieve.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <tuple>
 
@@ -19,6 +20,20 @@ uint32_t Load(const char* bytes) {
 }
 
 uint32_t Hash(uint32_t gram) { return (gram * 0x9E3779B1U) >> (32 - kHashBits); }
+
+// Of the kMinLength bytes at `bytes`.
+uint32_t HashKey(const char* bytes) {
+  return Hash(Load(bytes) + (static_cast<uint8_t>(bytes[4]) * 0x85EBCA6BU));
+}
+
+// The most frequent literals are short, and are compared without a call.
+bool HoldsAt(absl::string_view text, size_t at, const std::string& literal) {
+  const size_t size = literal.size();
+  const char* there = text.data() + at;
+  return size <= text.size() - at && Load(there) == Load(literal.data()) &&
+         Load(there + size - 4) == Load(literal.data() + size - 4) &&
+         (size <= 8 || std::memcmp(there, literal.data(), size) == 0);
+}
 
 // Words and runs of one character are everywhere in logs; a change between letter cases, spaces and
 // punctuation is not.
@@ -51,26 +66,28 @@ int RarestOffset(absl::string_view literal) {
 Sieve::Sieve(std::vector<std::string> literals)
     : literals_(std::move(literals)), used_(1 << kHashBits), starts_(1 << kHashBits) {
   for (int literal = 0; literal < std::ssize(literals_); ++literal) {
-    const int rarest = RarestOffset(literals_[literal]);
-    for (const int offset : {rarest, rarest + 1}) {
-      grams_.push_back({Load(literals_[literal].data() + offset), offset, literal});
-    }
+    const int offset = RarestOffset(literals_[literal]);
+    const char* key = literals_[literal].data() + offset;
+    keys_.push_back({HashKey(key), offset, literal});
+    used_[Hash(Load(key))] = used_[Hash(Load(key + 1))] = 1;
   }
-  std::ranges::sort(grams_, {}, [](const Gram& gram) { return Hash(gram.bytes); });
-  for (size_t i = grams_.size(); i-- > 0;) {
-    used_[Hash(grams_[i].bytes)] = 1;
-    starts_[Hash(grams_[i].bytes)] = i;
-  }
+  std::ranges::stable_sort(keys_, {}, &Key::hash);
+  for (size_t i = keys_.size(); i > 0; --i) starts_[keys_[i - 1].hash] = i;
 }
 
-void Sieve::Verify(absl::string_view text, size_t at, std::vector<Hit>& hits) const {
-  const uint32_t bytes = Load(text.data() + at);
-  const uint32_t hash = Hash(bytes);
-  for (size_t i = starts_[hash]; i < grams_.size() && Hash(grams_[i].bytes) == hash; ++i) {
-    const Gram& gram = grams_[i];
-    if (gram.bytes != bytes || at < static_cast<size_t>(gram.offset)) continue;
-    if (absl::StartsWith(text.substr(at - gram.offset), literals_[gram.literal])) {
-      hits.push_back({at - gram.offset, gram.literal});
+void Sieve::Verify(absl::string_view text, size_t at, size_t first, std::vector<Hit>& hits) const {
+  const uint32_t hash = HashKey(text.data() + at);
+  for (size_t i = starts_[hash] - 1; i < keys_.size() && keys_[i].hash == hash; ++i) {
+    const Key& key = keys_[i];
+    const std::string& literal = literals_[key.literal];
+    const Hit hit{at - key.offset, key.literal};
+    if (hit.at > at || !HoldsAt(text, hit.at, literal)) continue;
+    // Hits come nearly in order.
+    hits.push_back(hit);
+    for (size_t k = hits.size() - 1;
+         k > first && std::tie(hit.at, hit.literal) < std::tie(hits[k - 1].at, hits[k - 1].literal);
+         --k) {
+      std::swap(hits[k], hits[k - 1]);
     }
   }
 }
@@ -78,24 +95,26 @@ void Sieve::Verify(absl::string_view text, size_t at, std::vector<Hit>& hits) co
 void Sieve::Find(absl::string_view text, std::vector<Hit>& hits) const {
   const size_t first = hits.size();
   const uint8_t* used = used_.data();
-  // Candidates are gathered without a branch, since a mispredicted one costs ten positions.
-  constexpr size_t kStretch = 1024;
-  uint16_t candidates[kStretch / 2 + 1];
-  for (size_t start = 0; start + 4 <= text.size(); start += kStretch) {
+  const auto try_key = [&](size_t at) {
+    if (starts_[HashKey(text.data() + at)] != 0) Verify(text, at, first, hits);
+  };
+  // Candidates are gathered in a register, since a branch or a store for each would cost far more.
+  constexpr size_t kStretch = 128;
+  size_t start = 0;
+  for (; start + kStretch + kMinLength <= text.size(); start += kStretch) {
     const char* stretch = text.data() + start;
-    const size_t end = std::min(kStretch, text.size() - start - 3);
-    size_t count = 0;
-#pragma GCC unroll 8
-    for (size_t at = 0; at < end; at += 2) {
-      candidates[count] = at;
-      count += used[Hash(Load(stretch + at))];
+    uint64_t candidates = 0;
+#pragma GCC unroll 64
+    for (size_t at = kStretch; at > 0; at -= 2) {
+      candidates = 2 * candidates + used[Hash(Load(stretch + at - 1))];
     }
-    for (size_t i = 0; i < count; ++i) Verify(text, start + candidates[i], hits);
+    for (; candidates != 0; candidates &= candidates - 1) {
+      const size_t at = start + 2 * std::countr_zero(candidates);
+      try_key(at);
+      try_key(at + 1);
+    }
   }
-  const auto place = [](const Hit& hit) { return std::pair(hit.at, hit.literal); };
-  if (!std::ranges::is_sorted(hits.begin() + first, hits.end(), {}, place)) {
-    std::ranges::sort(hits.begin() + first, hits.end(), {}, place);
-  }
+  for (; start + kMinLength <= text.size(); ++start) try_key(start);
 }
 
 size_t CountLines(absl::string_view text) {

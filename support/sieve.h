@@ -1,8 +1,8 @@
 // Finds hundreds of literals in one pass, at several gigabytes a second and with no vector code.
 //
-// Each literal is represented by its five rarest-looking adjacent bytes. Wherever those lie, one of
-// their two 4-grams starts at an even offset, so only every second position is hashed into a table,
-// and only a hit there is compared with the literals themselves.
+// Each literal's key is its five rarest-looking adjacent bytes. Wherever a key lies, one of its two
+// 4-grams starts at an odd offset, so only every second position is hashed into a table. A hit
+// there is looked up among the keys, and only then compared with the literals themselves.
 #pragma once
 
 #include <cstdint>
@@ -32,18 +32,19 @@ class Sieve {
   size_t length(int literal) const { return literals_[literal].size(); }
 
  private:
-  struct Gram {
-    uint32_t bytes;
+  struct Key {
+    uint32_t hash;
     int offset;  // Within the literal.
     int literal;
   };
 
-  void Verify(absl::string_view text, size_t at, std::vector<Hit>& hits) const;
+  // Adds the literals whose key is at `at`, keeping the hits from `first` on in order.
+  void Verify(absl::string_view text, size_t at, size_t first, std::vector<Hit>& hits) const;
 
   std::vector<std::string> literals_;
-  std::vector<uint8_t> used_;     // By hash: whether any gram has it.
-  std::vector<uint16_t> starts_;  // By hash: its first gram.
-  std::vector<Gram> grams_;       // Ordered by hash.
+  std::vector<uint8_t> used_;     // By hash: whether a 4-gram of a key has it.
+  std::vector<uint16_t> starts_;  // By hash: one past the index of its first key; 0 if none.
+  std::vector<Key> keys_;         // Ordered by hash.
 };
 
 // The number of '\n' in `text`.

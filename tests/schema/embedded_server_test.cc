@@ -126,6 +126,7 @@ TEST(EmbeddedServer, IgnoresSettingsMeantForOtherServersAndHoldsNoPipe) {
   ProcessOptions options = db.Command({});
   options.argv = {"sh", "-c", "\"$0\" issues 7>&1 2>&1 | cat", CrashdbBinary()};
   options.env.insert({{"PGPORT", "1"},
+                      {"PGHOSTADDR", "no address"},
                       {"PGUSER", "other"},
                       {"PGDATA", db.Path("none")},
                       {"PGOPTIONS", "-c nonsense=1"},
