@@ -31,7 +31,7 @@ void LogReader::Read(StreamPtr bytes, ScannedLog& log) {
   if (options_.prefix_sizes) prefix_sizes = options_.prefix_sizes(log.path_index, log.name);
   Hasher hasher;
   const StreamPtr text = AsUtf8(Watched(std::move(bytes), [&](absl::string_view piece) {
-    Identify(piece, prefix_sizes, hasher, log);
+    if (options_.identify) Identify(piece, prefix_sizes, hasher, log);
     return absl::OkStatus();
   }));
   log.status = WithContext(Scan(*text, log.result), log.source);

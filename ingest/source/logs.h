@@ -29,7 +29,8 @@ struct ScannedLog {
 };
 
 struct ScanOptions {
-  int threads = 0;  // 0 uses every core.
+  int threads = 0;       // 0 uses every core.
+  bool identify = true;  // Otherwise a log's size and hashes are not worked out.
   // The ascending sizes of stored logs that this one may have grown from. Called on any thread.
   std::function<std::vector<uint64_t>(size_t path_index, const std::string& name)> prefix_sizes;
   // Bytes of input read, of `total` (0 if unknown). Called on the caller's thread.

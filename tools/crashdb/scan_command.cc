@@ -68,8 +68,9 @@ absl::StatusOr<Exit> Scan(const Arguments& arguments) {
   int64_t logs = 0;
   int64_t crashes = 0;
   ProgressBar progress("Scanning");
-  const ScanOptions options{
-      .progress = [&](uint64_t done, uint64_t total) { progress.Update(done, total); }};
+  const ScanOptions options{.identify = false, .progress = [&](uint64_t done, uint64_t total) {
+                              progress.Update(done, total);
+                            }};
   RETURN_IF_ERROR(ScanLogs(arguments.List("PATH"), rules, options, [&](const ScannedLog& log) {
     ++logs;
     for (size_t i = 0; i < log.result.crashes.size(); ++i, ++crashes) {
