@@ -14,6 +14,7 @@ std::string ValidUtf8(absl::string_view bytes) {
   for (size_t at = 0; at < bytes.size();) {
     const size_t start = at;
     UChar32 character = 0;
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
     U8_NEXT(bytes, at, bytes.size(), character);
     if (character > 0) continue;
     absl::StrAppend(&text, bytes.substr(copied, start - copied), "\uFFFD");
